@@ -1,0 +1,1 @@
+"""Hold a run's columns and derive pace, ETA, cost and health from them. No I/O, no clock."""

@@ -1,0 +1,1 @@
+"""Made-up logs, a fake NVML and scripted hosts."""
