@@ -1,0 +1,1 @@
+"""Everything that runs beside the GPU. Standard library and pynvml only, so that it can travel."""

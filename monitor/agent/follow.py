@@ -1,0 +1,181 @@
+"""Follow a file through appends, truncation, rotation and overwriting, by polling alone."""
+
+import os
+import re
+import stat
+import time
+from io import FileIO
+from pathlib import Path
+
+from ..logs.text import UTF16_MARKS, looks_binary
+from .messages import (
+    BATCH,
+    BINARY,
+    FLOOD,
+    CaughtUp,
+    Chunk,
+    Message,
+    Missing,
+    Opened,
+    Preview,
+    PreviewChunk,
+    Unreadable,
+    WriterExited,
+)
+from .writers import WriterWatch
+
+PREVIEW_FROM = 256 * 1024
+_HEAD = 16 * 1024
+_TAIL = 48 * 1024
+_FINGERPRINT = 4096
+_LINE_BREAK = re.compile(rb"[\r\n]")
+
+
+class NotALogError(OSError):
+    pass
+
+
+def open_log(path: Path) -> FileIO:
+    """Open a regular text file, or raise OSError with a `strerror` that says why not."""
+    mode = path.stat().st_mode
+    if not stat.S_ISREG(mode):
+        raise NotALogError(0, "it is a folder" if stat.S_ISDIR(mode) else "it is not a regular file")
+    file = FileIO(path)
+    try:
+        start = _read(file, 0, _FINGERPRINT)
+        if start and not start.strip(b"\x00"):  # truncated under a writer that kept its place
+            start = _read(file, max(0, _size(file) - _FINGERPRINT), _FINGERPRINT)
+        if looks_binary(start) or (start and not start.strip(b"\x00")):
+            raise NotALogError(0, BINARY)
+    except OSError:
+        file.close()
+        raise
+    return file
+
+
+def both_ends(file: FileIO, size: int) -> Preview:
+    """The first and last whole lines of a file that is larger than both together."""
+    head, tail = _read(file, 0, _HEAD), _read(file, size - _TAIL, _TAIL)
+    cut = _LINE_BREAK.search(tail)
+    return Preview(head[: head.rfind(b"\n") + 1], tail[cut.end() :] if cut else b"")
+
+
+class FileFollower:
+    """Each `read` returns at once, with a bounded amount of data."""
+
+    def __init__(self, path: Path, *, preview: bool = True, hold_open: bool = os.name != "nt") -> None:
+        self._path = path
+        self._wants_preview = preview
+        self._hold_open = hold_open  # on Windows an open file cannot be renamed or deleted by its writer
+        self._file: FileIO | None = None
+        self._identity: tuple[int, int] | None = None
+        self._writers = WriterWatch(path)
+        self._trouble: Missing | Unreadable | None = None
+        self._newest = 0  # the offset up to which the file is known
+        self._sent = 0  # the offset up to which Chunks were sent
+        self._is_previewing = False
+        self._is_behind = False
+        self._start = b""  # a rewritten file may be longer than before, so both ends are compared
+        self._end = b""
+
+    def read(self) -> list[Message]:
+        try:
+            messages = self._poll()
+        except FileNotFoundError:
+            return self._report(Missing())
+        except OSError as error:
+            self.close()
+            return self._report(Unreadable(error.strerror or str(error)))
+        finally:
+            if not self._hold_open:
+                self.close()
+        if self._trouble is not None and not messages:
+            messages.append(CaughtUp())
+        self._trouble = None
+        return messages
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+            self._file = None
+
+    def _report(self, trouble: Missing | Unreadable) -> list[Message]:
+        is_news, self._trouble = trouble != self._trouble, trouble
+        return [trouble] if is_news else []
+
+    def _poll(self) -> list[Message]:
+        if self._file is None:
+            self._file = open_log(self._path)
+            if _identity(os.fstat(self._file.fileno())) != self._identity:
+                return self._begin(self._file)
+        writer_exited = not self._is_behind and self._writers.have_exited()
+        data = _read(self._file, self._newest - len(self._end), len(self._end) + BATCH)
+        if not data.startswith(self._end) or _read(self._file, 0, len(self._start)) != self._start:
+            return self._reopen()
+        if not self._newest and looks_binary(data[:_FINGERPRINT]):
+            raise NotALogError(0, BINARY)
+        messages = self._advance(self._file, data[len(self._end) :])
+        if messages:
+            return messages
+        # The old file is drained. Stay on it while its successor is empty: its writer may not have moved.
+        status = self._path.stat()
+        if _identity(status) != self._identity and (status.st_size or not self._newest):
+            return self._reopen()
+        if writer_exited:
+            self._writers.forget()
+            return [WriterExited()]
+        return []
+
+    def _reopen(self) -> list[Message]:
+        self.close()
+        self._identity = None
+        return self._poll()
+
+    def _begin(self, file: FileIO) -> list[Message]:
+        status = os.fstat(file.fileno())
+        self._identity, self._newest, self._sent = _identity(status), status.st_size, 0
+        self._start = _read(file, 0, min(self._newest, _FINGERPRINT))
+        self._end = _read(file, max(0, self._newest - _FINGERPRINT), min(self._newest, _FINGERPRINT))
+        self._is_behind = True
+        self._is_previewing = (
+            self._wants_preview and self._newest >= PREVIEW_FROM and not self._start.startswith(UTF16_MARKS)
+        )
+        opened = Opened(max(0.0, time.time() - status.st_mtime))
+        if self._is_previewing:
+            return [opened, both_ends(file, self._newest)]
+        return [opened, *self._advance(file, b"")]
+
+    def _advance(self, file: FileIO, appended: bytes) -> list[Message]:
+        messages: list[Message] = []
+        if appended:
+            self._start += appended[: _FINGERPRINT - len(self._start)]
+            self._end = (self._end + appended)[-_FINGERPRINT:]
+            self._newest += len(appended)
+            if self._is_previewing:
+                messages.append(PreviewChunk(appended))
+        if self._sent < self._newest:
+            is_new = self._sent + len(appended) == self._newest
+            data = appended if is_new else _read(file, self._sent, min(BATCH, self._newest - self._sent))
+            self._sent += len(data)
+            is_live = is_new and not self._is_behind and len(data) <= FLOOD
+            self._is_behind = not is_live
+            messages.append(
+                Chunk(data, is_live, None if is_live else self._sent / max(_size(file), self._newest))
+            )
+        if self._is_behind and self._sent == self._newest and len(appended) < BATCH:
+            self._is_behind = self._is_previewing = False
+            messages.append(CaughtUp())
+        return messages
+
+
+def _read(file: FileIO, offset: int, size: int) -> bytes:
+    file.seek(offset)
+    return file.read(size) or b""
+
+
+def _size(file: FileIO) -> int:
+    return os.fstat(file.fileno()).st_size
+
+
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino

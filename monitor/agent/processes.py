@@ -1,0 +1,63 @@
+"""Look at processes through /proc. Where there is none, nothing is found. Nothing is ever signalled."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ..logs.text import plain
+
+PROC = Path("/proc")
+
+
+def pids() -> list[int]:
+    """The newest first, by and large."""
+    try:
+        return sorted((int(entry.name) for entry in PROC.iterdir() if entry.name.isdigit()), reverse=True)
+    except OSError:
+        return []
+
+
+def start_time(pid: int) -> int | None:
+    """Tells a process from a later one with its pid. None once it has exited, also as a zombie."""
+    try:
+        fields = (PROC / f"{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        return None if fields[0] in (b"Z", b"X") else int(fields[19])
+    except (OSError, IndexError, ValueError):
+        return None
+
+
+def open_files(pid: int) -> Iterator[tuple[str, str]]:
+    """Each descriptor's link and target. Targets are not touched: one may sit on a hung mount."""
+    with suppress(OSError), os.scandir(PROC / f"{pid}/fd") as entries:
+        for entry in entries:
+            with suppress(OSError):
+                yield entry.path, os.readlink(entry.path)  # noqa: PTH115 - thousands of these a scan
+
+
+def writes_to(pid: int, path: str) -> bool:
+    with suppress(OSError):
+        return any(target == path and os.lstat(link).st_mode & 0o200 for link, target in open_files(pid))
+    return False
+
+
+def gpu_process_name(pid: int) -> str | None:
+    """The program and its script. Other arguments are left out, since they may hold secrets.
+
+    In a container the driver may report the host's pids, so a process that has no GPU open is not named.
+    """
+    if not any(target.startswith(("/dev/nvidia", "/dev/dxg")) for _, target in open_files(pid)):
+        return None
+    try:
+        arguments = (PROC / f"{pid}/cmdline").read_bytes().decode(errors="replace").split("\0")
+    except OSError:
+        return None
+    words = [Path(arguments[0].split(" ")[0]).name]
+    if words[0].startswith("python"):
+        for argument in arguments[1:]:
+            if argument == "-c":
+                break
+            if argument and not argument.startswith("-"):
+                words.append(Path(argument).name)
+                break
+    return plain(" ".join(words))[:60] or None
