@@ -1,0 +1,36 @@
+"""Keep the GPUs' recent readings, and their mean power while the run was training."""
+
+from collections import deque
+
+from ..runs.figures import Unknown
+from ..runs.hardware import Gpu, GpuSample
+
+HISTORY = 300  # readings, one a second
+
+
+class GpuMeter:
+    def __init__(self) -> None:
+        self.sample: GpuSample | None = None
+        self._history: dict[int, deque[Gpu]] = {}
+        self._watt_sum = 0.0
+        self._watt_count = 0
+
+    def record(self, sample: GpuSample, *, is_training: bool) -> None:
+        self.sample = sample
+        cards = {gpu.index: gpu for gpu in sample.gpus}
+        for index in cards.keys() | self._history.keys():
+            self._history.setdefault(index, deque(maxlen=HISTORY)).append(cards.get(index) or Gpu(index))
+        if is_training and sample.watts is not None:
+            self._watt_sum += sample.watts
+            self._watt_count += 1
+
+    def history(self) -> dict[int, tuple[Gpu, ...]]:
+        return {index: tuple(readings) for index, readings in self._history.items()}
+
+    def training_watts(self) -> float | Unknown:
+        """An idle card's draw says nothing about a run that has ended or not begun."""
+        if self._watt_count:
+            return self._watt_sum / self._watt_count
+        if self.sample is not None and self.sample.watts is None:
+            return Unknown("no power reading", "use --rate")
+        return Unknown("no power measured in training", "use --rate")
