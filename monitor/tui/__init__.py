@@ -1,0 +1,1 @@
+"""Draw Snapshots and turn keys into requests. Widgets do no I/O."""

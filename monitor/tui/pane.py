@@ -1,0 +1,119 @@
+"""Widgets that show what a drawing function makes of the current Scene."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
+
+from rich.segment import Segment
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from .ink import Line, fit
+from .palette import Palette
+from .scene import Scene
+
+if TYPE_CHECKING:
+    from .app import Podmon
+
+Draw = Callable[[Scene, int, int], list[Line]]
+
+_REST = 3  # a slow pane rests this many times as long as it drew
+_LONGEST_REST = 0.5
+
+
+def podmon_of(widget: Widget) -> "Podmon":
+    return cast("Podmon", widget.app)
+
+
+def strip_of(line: Line, width: int, palette: Palette) -> Strip:
+    return Strip([Segment(text, palette.style(role)) for text, role in fit(line, width) if text], width)
+
+
+class Pane(Widget):
+    """As tall as its lines, unless the stylesheet's `fill` class stretches it. Repaints only changed rows."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, draw: Draw, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self._draw = draw
+        self._lines: list[Line] = []
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        scene = podmon_of(self).scene
+        if scene is not None and self.size.width:
+            self._show(self._draw(scene, *self.size))
+
+    def render_line(self, y: int) -> Strip:
+        return strip_of(
+            self._lines[y] if y < len(self._lines) else [], self.size.width, podmon_of(self).palette
+        )
+
+    def _show(self, lines: list[Line]) -> None:
+        before, self._lines = self._lines, lines
+        if len(lines) != len(before):
+            if not self.has_class("fill"):
+                self.styles.height = len(lines)
+            self.refresh()
+        elif changed := [
+            Region(0, y, self.size.width, 1) for y, line in enumerate(lines) if line != before[y]
+        ]:
+            self.refresh(*changed)
+
+
+class SlowPane(Pane):
+    """For charts: draws on a thread, and only when a curve changed, so that no key or number waits."""
+
+    _is_drawing = False
+    _rests_until = 0.0
+    _drawn_view: object = None
+    _drawn_data: object = None
+
+    @property
+    def is_current(self) -> bool:
+        scene = podmon_of(self).scene
+        return not self._is_drawing and (
+            scene is None or (self._drawn_view, self._drawn_data) == self._inputs(scene)
+        )
+
+    def redraw(self) -> None:
+        scene = podmon_of(self).scene
+        if self._is_drawing or scene is None or not self.size.width or self.is_current:
+            return
+        self._is_drawing = True
+        rest = self._rests_until - time.monotonic()
+        if rest <= 0 or self._drawn_view != self._inputs(scene)[0]:  # a key or a resize does not wait
+            self.call_after_refresh(self._begin)
+        else:
+            self.set_timer(rest, self._begin)
+
+    def forget(self) -> None:
+        """Something outside the Scene has changed the picture."""
+        self._drawn_view = None
+
+    def _inputs(self, scene: Scene) -> tuple[object, object]:
+        """An unchanged metric keeps its Curve, so comparing these costs next to nothing."""
+        return (scene.view, scene.is_roomy, self.size), scene.snapshot.run.curves or scene.snapshot.log
+
+    def _begin(self) -> None:
+        scene, size = podmon_of(self).scene, self.size
+        if scene is None:
+            self._is_drawing = False
+            return
+        self._drawn_view, self._drawn_data = self._inputs(scene)
+
+        def work() -> None:
+            began = time.thread_time()
+            lines = self._draw(scene, *size)
+            self.call_later(self._finish, lines, time.thread_time() - began)
+
+        self.run_worker(work, thread=True)
+
+    def _finish(self, lines: list[Line], seconds: float) -> None:
+        self._show(lines)
+        self._is_drawing, self._rests_until = False, time.monotonic() + min(_LONGEST_REST, _REST * seconds)
+        self.redraw()
