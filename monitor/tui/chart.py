@@ -146,7 +146,7 @@ def _draw_dots(canvas: Canvas, frame: _Frame, curve: Curve) -> None:
 def _step_axis(frame: _Frame) -> str:
     first = 0 if frame.first == 1 and frame.last >= 2 * frame.width else frame.first  # both fall on one dot
     axis = ""
-    for tick in axes.round_ticks(first, frame.last, max(2, frame.width // 9), least_step=1):
+    for tick in axes.round_ticks(first, frame.last, max(2, frame.width // 8 + 1), least_step=1):
         name = axes.label(tick)
         start = min(max(0, frame.x(tick) // 2 - len(name) // 2), frame.width + 1 - len(name))
         if start >= len(axis) + bool(axis):

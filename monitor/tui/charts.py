@@ -12,7 +12,7 @@ from .scene import SMOOTHING, Scene, View
 
 _SMALL_WIDTH = 36
 _SMALL_HEIGHT = 4
-_ROOMY_SMALL_HEIGHT = 9
+_ROOMY_SMALL_HEIGHT = 8
 
 
 def draw_charts(scene: Scene, width: int, height: int) -> list[Line]:

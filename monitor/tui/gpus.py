@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from ..live.snapshot import Hardware
 from ..runs import units
 from ..runs.hardware import Gpu, GpuProcess, MachineSample
-from .ink import Line, beside, boxed, fit, gap, indented, joined, meter, shares, sparkline, width_of
+from .ink import Line, beside, boxed, fit, gap, indented, joined, meter, shares, sparkline, trace, width_of
 from .scene import Scene
 
 History = Sequence[Gpu]
@@ -19,14 +19,14 @@ _LOW_DISK = 5e9
 _HOTTEST = 100  # °C, the top of the temperature history
 
 
-def gpu_rows(hardware: Hardware, width: int, most: int) -> list[Line]:
+def gpu_rows(hardware: Hardware, width: int, most: int, *, with_processes: bool) -> list[Line]:
     """At most `most` rows. Each card gets the richest layout that fits."""
     if hardware.sample is None or not hardware.sample.gpus:
         return [_no_gpus(hardware)]
     gpus = hardware.sample.gpus
     across = max(1, min(-(-len(gpus) // most), width // 39))
     shown = gpus if len(gpus) <= across * most else gpus[: across * most - 1]
-    for layout in _LAYOUTS:
+    for layout in (each for each in _LAYOUTS if with_processes or _processes not in each):
         rows = _table([[cell(gpu, hardware.history[gpu.index]) for cell in layout] for gpu in shown])
         if max(map(width_of, rows)) <= width // across - (across > 1):
             break
@@ -48,7 +48,7 @@ def machine_row(hardware: Hardware, *, with_processes: bool) -> Line:
 
 
 def history_rows(history: History, width: int, rows: int) -> list[Line]:
-    """A card's last minutes: a label and a bar chart for each reading, side by side."""
+    """A card's last minute or two: a line for each reading, from zero to its limit, side by side."""
     gpu = history[-1]
     power_scale = gpu.power_limit_watts or max((each.power_watts or 0 for each in history), default=0)
     readings: list[tuple[str, list[float | None], str]] = [
@@ -58,13 +58,12 @@ def history_rows(history: History, width: int, rows: int) -> list[Line]:
         ("temperature", [_share(each.temperature, _HOTTEST) for each in history], "validation"),
     ]
     blocks = []
-    for (label, values, color), wide in zip(readings, shares(width + 2, len(readings)), strict=True):
-        shown = max(1, wide - 2)
-        heading: Line = [(f"{label}, last {shown} s" if shown >= 24 else label, "dim")]
-        bars = sparkline(values, shown, f"{color} faint", rows)
-        blocks.append(([heading, *bars], wide))
-    last, wide = blocks.pop()
-    return beside([*blocks, (last, wide - 2)])
+    for (label, values, color), wide in zip(readings, shares(width, len(readings)), strict=True):
+        inner = max(1, wide - 3)
+        heading: Line = [(label, color), (f" last {2 * inner} s" if inner >= 22 else "", "dim")]
+        lines = [[("│", "border"), *line] for line in trace(values, inner, rows, color)]
+        blocks.append(([heading, *lines], wide))
+    return beside(blocks)
 
 
 def draw_gpu_page(scene: Scene, width: int, height: int) -> list[Line]:
@@ -80,7 +79,7 @@ def draw_gpu_page(scene: Scene, width: int, height: int) -> list[Line]:
         throttles = units.DASH if gpu.throttles is None else ", ".join(gpu.throttles) or "no"
         body = [
             joined((cell(gpu, history) for cell in cells), 3),
-            *history_rows(history, width - 4, 3 if len(hardware.sample.gpus) <= 2 else 1),
+            *history_rows(history, width - 4, 4 if len(hardware.sample.gpus) <= 2 else 2),
             [("throttled ", "dim"), (throttles, "critical bold" if gpu.alarms else "")],
             *([(f"pid {each.pid:<8} ", "dim"), *_process(each)] for each in gpu.processes or ()),
         ]
@@ -164,10 +163,8 @@ def _busy(spark: int, word: str = "busy ") -> Cell:
     def cell(gpu: Gpu, history: History) -> Line:
         line: Line = [(word, "dim"), (units.reading(gpu.utilization, "%").rjust(4), "bold")]
         if spark:
-            line += [
-                gap(1),
-                *sparkline([_share(each.utilization, 100) for each in history[-spark:]], spark, "good")[0],
-            ]
+            recent = [_share(each.utilization, 100) for each in history[-spark:]]
+            line += [gap(1), *sparkline(recent, spark, "good")]
         return line
 
     return cell

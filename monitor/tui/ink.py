@@ -8,7 +8,8 @@ from rich.cells import cell_len, set_cell_size
 Span = tuple[str, str]  # text, and a role for the Palette
 Line = list[Span]
 
-_EIGHTHS = " ▁▂▃▄▅▆▇█"
+_BARS = "▁▂▃▄▅▆▇"  # no full block, which would merge with the row above
+_BRAILLE_BITS = ((0x40, 0x04, 0x02, 0x01), (0x80, 0x20, 0x10, 0x08))  # left and right, from the bottom
 
 
 def width_of(line: Line) -> int:
@@ -89,14 +90,27 @@ def meter(fraction: float | None, width: int, role: str) -> Line:
     return [(filled, role), ("─" * (width - len(filled)), "border")]
 
 
-def sparkline(fractions: Sequence[float | None], width: int, role: str, rows: int = 1) -> list[Line]:
-    """The newest `width` values, from 0 to 1. An unknown one is a dot, and zero a low bar."""
+def sparkline(fractions: Sequence[float | None], width: int, role: str) -> Line:
+    """A bar for each of the newest `width` values, from 0 to 1. An unknown one is a dot, and zero a low bar."""
     shown = fractions[-width:]
-    levels = [None if each is None else max(1, round(min(each, 1.0) * (8 * rows - 1))) for each in shown]
-    lines = []
-    for row in reversed(range(rows)):
-        unknown = " " if row else "·"
-        bars = (unknown if level is None else _EIGHTHS[min(8, max(0, level - 8 * row))] for level in levels)
-        before = (" " if row else "·") * (width - len(shown))
-        lines.append([(before, "border"), ("".join(bars), role)])
-    return lines
+    bars = "".join("·" if each is None else _BARS[_level(each, len(_BARS))] for each in shown)
+    return [("·" * (width - len(shown)), "border"), (bars, role)]
+
+
+def trace(fractions: Sequence[float | None], width: int, rows: int, role: str) -> list[Line]:
+    """A thin line through the newest `2 * width` values, from 0 to 1, with gaps for the unknown."""
+    shown = fractions[-2 * width :]
+    cells = [[0] * width for _ in range(rows)]
+    before = None
+    for x, each in enumerate(shown, 2 * width - len(shown)):
+        level = None if each is None else _level(each, 4 * rows)
+        if level is not None:
+            start = level if before is None else before + (level > before) - (level < before)
+            for y in range(min(start, level), max(start, level) + 1):
+                cells[rows - 1 - y // 4][x // 2] |= _BRAILLE_BITS[x % 2][y % 4]
+        before = level
+    return [[("".join(chr(0x2800 + bits) if bits else " " for bits in row), role)] for row in cells]
+
+
+def _level(fraction: float, levels: int) -> int:
+    return round(min(1.0, max(0.0, fraction)) * (levels - 1))
