@@ -1,5 +1,6 @@
 """Steps against seconds, from whichever clock a log has, across restarts and resumes."""
 
+import enum
 from array import array
 from bisect import bisect_left
 
@@ -8,117 +9,129 @@ from .pace import Pace, estimate_pace
 
 _LEAST_WATCHED = 2.0  # seconds of arrivals before they say anything about pace
 _NEGLIGIBLE = 0.02  # a share of the elapsed time
+_INSTANT = 1e-9
+
+
+class _Clock(enum.IntEnum):
+    """Better ones are greater."""
+
+    NONE = 0
+    ARRIVAL = 1
+    TIMESTAMP = 2
+    STOPWATCH = 3
+    DURATION = 4
 
 
 class Timeline:
-    """A segment is one process's stretch of steps. Pace comes from the newest; time adds up over all."""
+    """A segment is one process's steps by one clock. Pace comes from the newest; time adds up over all."""
 
     def __init__(self) -> None:
         self.elapsed: float | None = None
         self.longest_gap = 0.0  # between two rows of one segment
-        self.by_arrival = False
         self._steps = array("q")
-        self._clock = array("d")  # each segment's own
+        self._seconds = array("d")  # by each segment's own clock
         self._start = 0  # of the newest segment
-        self._in_segment = False
-        self._cold = False  # the next row is a process's first, and includes its start-up
+        self._clock = _Clock.NONE  # until that segment has a timed row
+        self._cold = False  # its first row is a process's first, and includes start-up
         self._began: float | None = None
         self._earlier_pace: Pace | None = None
         self._opening: tuple[int, float] | None = None  # steps done and seconds at the log's first timed row
         self._untimed_steps = 0
-        self._waiting_steps = 0  # untimed so far, but a later arrival may cover them
 
     @property
     def has_clock(self) -> bool:
-        return self._in_segment
+        return self._clock is not _Clock.NONE
 
     @property
     def newest_gap(self) -> float:
-        return self._clock[-1] - self._clock[-2] if len(self._clock) - self._start > 1 else 0.0
+        return self._seconds[-1] - self._seconds[-2] if len(self._seconds) - self._start > 1 else 0.0
 
     def begin(self, step: int, *, new_run: bool, time: float | None) -> None:
         """A process starts, with `step` as its first."""
         self._earlier_pace = None if new_run else self.pace()
         keep = 0 if new_run else bisect_left(self._steps, step)
-        del self._steps[keep:], self._clock[keep:]
-        self._start, self._in_segment, self._cold, self._began = keep, False, True, time
-        self._untimed_steps, self._waiting_steps = self._untimed_steps + self._waiting_steps, 0
-        self.by_arrival = False
+        del self._steps[keep:], self._seconds[keep:]
+        self._start, self._clock, self._cold, self._began = keep, _Clock.NONE, True, time
 
     def add(self, row: Metrics, advance: int, arrival: float | None) -> None:
         """Time a training row that is `advance` steps past the one before it."""
-        if row.step_seconds is not None and 1e-9 < row.step_seconds < MAX_COUNT:
-            self._add_duration(row, row.step_seconds, advance)
-        elif row.elapsed is not None and 0 <= row.elapsed < MAX_COUNT:
-            self._add_reading(row.step, row.elapsed, advance, stopwatch=True)
-        elif row.time is not None:
-            self._add_reading(row.step, row.time, advance, stopwatch=False)
-        elif self._in_segment and not self.by_arrival:
-            return  # the next timed row covers this one
-        elif arrival is None:
-            self._waiting_steps += advance
+        clock, reading = _best_clock(row, arrival, self._clock)
+        if clock < self._clock:
+            return  # the next row with this segment's clock covers this one
+        if clock is _Clock.NONE:
+            self._untimed_steps += advance
+        elif clock is self._clock is _Clock.DURATION:
+            self._extend(row.step, self._seconds[-1] + reading * (row.step - self._steps[-1]))
+        elif clock is self._clock and reading >= self._seconds[-1]:
+            self._extend(row.step, reading)
         else:
-            if not self._in_segment:
-                self._untimed_steps += self._waiting_steps + advance
-            self._add_reading(row.step, arrival, 0, stopwatch=False)
-            self.by_arrival, self._waiting_steps = True, 0
+            if self.has_clock:  # it was reset, or the log has begun to give times of its own
+                self.begin(row.step, new_run=False, time=None)
+            self._open(row, clock, reading, advance)
 
     def lose_sight(self) -> None:
         """Lines came in a flood, so their arrival says nothing about when they were written."""
-        if self.by_arrival and self._in_segment:
+        if self._clock is _Clock.ARRIVAL:
             self.begin(self._steps[-1] + 1, new_run=False, time=None)
 
     def pace(self) -> Pace | None:
         """Until a resumed process has a pace of its own, that of the one before it stands in."""
-        if self.by_arrival and self._clock[-1] - self._clock[self._start] < _LEAST_WATCHED:
+        if self._clock is _Clock.ARRIVAL and self._seconds[-1] - self._seconds[self._start] < _LEAST_WATCHED:
             return self._earlier_pace
-        return estimate_pace(self._steps, self._clock, self._start) or self._earlier_pace
+        return estimate_pace(self._steps, self._seconds, self._start) or self._earlier_pace
 
     def is_partial(self, pace: Pace | None) -> bool:
         """Whether steps were run whose time `elapsed` lacks."""
-        untimed = self._untimed_steps + (0 if self.by_arrival else self._waiting_steps)
-        if pace is None or self.elapsed is None:
+        untimed = self._untimed_steps
+        if pace is None or self.elapsed is None or self._opening is None:
             return untimed > 0
-        if self._opening is not None:
-            steps, seconds = self._opening
-            if steps > 1 and seconds < steps * pace.seconds / 2:
-                untimed += steps
+        steps, seconds = self._opening
+        if steps > 1 and seconds < steps * pace.seconds / 2:
+            untimed += steps
         return untimed * pace.seconds > _NEGLIGIBLE * self.elapsed
 
-    def _add_duration(self, row: Metrics, seconds: float, advance: int) -> None:
-        if self._in_segment:
-            self._extend(row.step, self._clock[-1] + seconds * (row.step - self._steps[-1]))
-            return
-        if not self._cold and not self._steps:  # joined in mid-run: this step is an ordinary one
-            self._steps.append(row.step - 1)
-            self._clock.append(0.0)
-        carried = row.elapsed if self.elapsed is None and row.elapsed and row.elapsed < MAX_COUNT else 0.0
-        self._open(row.step, seconds, max(seconds, carried), advance)
-
-    def _add_reading(self, step: int, reading: float, advance: int, *, stopwatch: bool) -> None:
-        if self._in_segment and reading < self._clock[-1]:
-            self.begin(step, new_run=False, time=None)
-        if self._in_segment:
-            self._extend(step, reading)
-        elif stopwatch:  # it either restarted, or carries on from the checkpoint
-            before = self._clock[-1] if self._clock else 0.0
-            self._open(step, reading, reading - before if reading >= before else reading, advance)
+    def _open(self, row: Metrics, clock: _Clock, reading: float, advance: int) -> None:
+        """The first timed row of a segment: how much time went into getting there?"""
+        if clock is _Clock.DURATION:
+            if not self._cold:  # joined in mid-run, so this step is an ordinary one and gives a pace
+                self._steps.append(row.step - 1)
+                self._seconds.append(0.0)
+            seconds = max(reading, (_stopwatch(row) or 0.0) if self.elapsed is None else 0.0)
+        elif clock is _Clock.STOPWATCH:  # it either restarted, or carries on from the checkpoint
+            before = self._seconds[-1] if self._seconds else 0.0
+            seconds = reading - before if reading >= before else reading
+        elif clock is _Clock.TIMESTAMP and self._began is not None:
+            seconds = max(0.0, reading - self._began)
         else:
-            began = reading if self._began is None else min(self._began, reading)
-            self._open(step, reading, reading - began, advance)
-
-    def _open(self, step: int, reading: float, seconds: float, advance: int) -> None:
+            seconds = 0.0
         if self.elapsed is None:
             self._opening = (advance, seconds)
         self.elapsed = (self.elapsed or 0.0) + seconds
-        self._steps.append(step)
-        self._clock.append(reading)
-        self._in_segment = True
+        self._steps.append(row.step)
+        self._seconds.append(reading)
+        self._clock = clock
 
     def _extend(self, step: int, reading: float) -> None:
-        gap = reading - self._clock[-1]
-        if gap > 1e-9:  # a coarse clock marks only the steps at which it ticks
+        gap = reading - self._seconds[-1]
+        if gap > _INSTANT:  # a coarse clock marks only the steps at which it ticks
             self.elapsed = (self.elapsed or 0.0) + gap
             self.longest_gap = max(self.longest_gap, gap)
             self._steps.append(step)
-            self._clock.append(reading)
+            self._seconds.append(reading)
+
+
+def _best_clock(row: Metrics, arrival: float | None, current: _Clock) -> tuple[_Clock, float]:
+    """A segment stays with the log's clock that it began with, since two clocks' readings do not compare."""
+    if current is _Clock.TIMESTAMP:
+        return (_Clock.NONE, 0.0) if row.time is None else (current, row.time)
+    if row.step_seconds is not None and _INSTANT < row.step_seconds < MAX_COUNT:
+        return _Clock.DURATION, row.step_seconds
+    if (elapsed := _stopwatch(row)) is not None:
+        return _Clock.STOPWATCH, elapsed
+    if row.time is not None:
+        return _Clock.TIMESTAMP, row.time
+    return (_Clock.NONE, 0.0) if arrival is None else (_Clock.ARRIVAL, arrival)
+
+
+def _stopwatch(row: Metrics) -> float | None:
+    return row.elapsed if row.elapsed is not None and 0 <= row.elapsed < MAX_COUNT else None
