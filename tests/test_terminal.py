@@ -6,7 +6,9 @@ import signal
 
 import pytest
 
+from podmon.agent.processes import start_time
 from support import logs
+from support.hosts import wait_until
 from support.logs import header, steps
 from terminal import PODMON, Terminal
 
@@ -67,6 +69,15 @@ def test_being_terminated_restores_the_terminal():
         terminal.wait_for("REPLAY")
         os.kill(terminal.program_pid(), signal.SIGTERM)
         assert_restored(terminal, 128 + signal.SIGTERM)
+
+
+def test_a_closed_terminal_leaves_no_process_and_no_file(tmp_path):
+    with Terminal(f"TMPDIR={tmp_path} {PODMON} demo") as terminal:
+        terminal.wait_for("REPLAY")
+        pid = terminal.program_pid()
+        assert list(tmp_path.iterdir())
+    wait_until(lambda: start_time(pid) is None)
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("command", ["cat log | {} -", "cat log | {}", "{} <(cat log)", "{} < log"])

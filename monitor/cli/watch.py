@@ -65,15 +65,21 @@ def show(host: Host, paths: Sequence[str], settings: Settings) -> int:
     sys.setswitchinterval(_SWITCH_INTERVAL)
     loop = Loop(host, paths, settings.given)
     app = Podmon(loop, themes)
-    # By default these would leave the terminal in raw mode, on its alternate screen.
-    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda caught, _: app.exit(return_code=128 + caught))
+    # By default this would leave the terminal in raw mode, on its alternate screen.
+    signal.signal(signal.SIGTERM, lambda number, _: app.exit(return_code=128 + number))
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, lambda number, _: _leave(loop, 128 + number))
     try:
         app.run()
     finally:
         loop.close()
     return app.return_code or 0
+
+
+def _leave(loop: Loop, code: int) -> None:
+    """The terminal is gone. Textual's orderly exit would write to it, and can hang there."""
+    loop.close()
+    os._exit(code)
 
 
 def _is_piped() -> bool:
