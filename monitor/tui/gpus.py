@@ -164,7 +164,7 @@ def _busy(spark: int, word: str = "busy ") -> Cell:
         line: Line = [(word, "dim"), (units.reading(gpu.utilization, "%").rjust(4), "bold")]
         if spark:
             recent = [_share(each.utilization, 100) for each in history[-spark:]]
-            line += [gap(1), *sparkline(recent, spark, "good")]
+            line += [gap(1), *sparkline(recent, spark, "good faint")]
         return line
 
     return cell
@@ -210,7 +210,7 @@ def _process(process: GpuProcess) -> Line:
 
 
 _LAYOUTS: tuple[tuple[Cell, ...], ...] = (
-    (_label, _name, _memory(14), _busy(20), _power, _temperature, _throttles, _processes),
+    (_label, _name, _memory(12), _busy(14), _power, _temperature, _throttles, _processes),
     (_label, _model, _memory(10), _busy(12), _power, _temperature, _throttles, _processes),
     (_label, _model, _memory(10), _busy(12), _power, _temperature, _throttles),
     (_label, _model, _memory(8), _busy(8), _power, _temperature),

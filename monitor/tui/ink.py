@@ -85,13 +85,15 @@ def wrapped(text: str, width: int, role: str = "") -> list[Line]:
 
 def meter(fraction: float | None, width: int, role: str) -> Line:
     """A bar whose filled part differs from the rest in weight as well as colour."""
-    halves = round(min(1.0, max(0.0, fraction or 0.0)) * width * 2)
+    if fraction is None:
+        return [("·" * width, "border")]
+    halves = _level(fraction, 2 * width + 1)
     filled = "━" * (halves // 2) + "╸" * (halves % 2)
     return [(filled, role), ("─" * (width - len(filled)), "border")]
 
 
 def sparkline(fractions: Sequence[float | None], width: int, role: str) -> Line:
-    """A bar for each of the newest `width` values, from 0 to 1. An unknown one is a dot, and zero a low bar."""
+    """A bar for each of the newest `width` values, from 0 to 1. Unknown is a dot, and zero a low bar."""
     shown = fractions[-width:]
     bars = "".join("·" if each is None else _BARS[_level(each, len(_BARS))] for each in shown)
     return [("·" * (width - len(shown)), "border"), (bars, role)]
