@@ -110,6 +110,14 @@ def test_the_time_between_a_stop_and_a_resume_is_not_training_time():
     assert (summary.elapsed, summary.eta.seconds) == (approx(60), approx(40))
 
 
+@pytest.mark.parametrize("odd_row", [1, 5])
+@pytest.mark.parametrize("elapsed", [None, float("nan"), "n/a"])
+def test_a_row_without_its_stopwatch_does_not_mix_two_clocks(odd_row, elapsed):
+    rows = (row(step=n, loss=1.0, time=NOW + n, elapsed=elapsed if n == odd_row else n) for n in range(1, 11))
+    summary = summary_of(header(time=NOW) + "".join(rows))
+    assert (summary.elapsed, summary.eta.seconds) == approx((10, 90))
+
+
 def test_a_clock_that_ticks_once_a_minute():
     seconds = {step: int(3600 + 2.5 * (step - 1000)) for step in range(1000, 1500)}
     text = "".join(logs.distill(step, f"{at // 3600}h{at % 3600 // 60:02}m") for step, at in seconds.items())

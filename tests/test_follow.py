@@ -68,6 +68,26 @@ def test_truncation_empties_the_screen_at_once(log):
     assert losses(bench.append(header() + steps([1], loss=5.0))) == [5.0]
 
 
+def test_a_resume_that_truncates_the_log_keeps_the_curve_and_the_bill(log):
+    bench = Bench(log, header(5000) + steps(range(1, 731), loss=9.0), rate=3600)
+    bench.settle()
+    bench.overwrite(header(5000))
+    snapshot = bench.append(steps(range(501, 511), seconds=2, loss=1.0))
+    assert losses(snapshot) == [9.0] * 500 + [1.0] * 10
+    assert (snapshot.run.cost.so_far, snapshot.run.eta.seconds) == approx((730 + 20, 4490 * 2))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [header(9000) + steps([501]), header(5000) + steps([100], seconds=100), header(5000) + steps([900])],
+    ids=["another total", "logs less often", "further on"],
+)
+def test_a_file_that_only_looks_like_a_resume_is_a_new_run(log, text):
+    bench = Bench(log, header(5000) + steps(range(1, 731)))
+    bench.settle()
+    assert bench.overwrite(text).run.curves["loss"].points == 1
+
+
 def test_truncation_under_a_writer_that_keeps_its_place(log):
     with log.open("wb", buffering=0) as writer:
         writer.write((header(500) + steps(range(1, 201))).encode())
@@ -259,4 +279,14 @@ def test_an_awaited_path_may_turn_out_to_be_a_folder(tmp_path: Path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "train.log").write_text(logs.llmc(7))
     wait_until(lambda: hasattr(update := loop.take(), "run") and update.run.step == 7)
+    loop.close()
+
+
+def test_a_folders_only_text_gives_way_to_a_run_that_starts_later(tmp_path):
+    (tmp_path / "setup.log").write_text("installing\n")
+    loop = Loop(LocalHost(), [str(tmp_path)], Given())
+    loop.start(lambda: None)
+    wait_until(lambda: (update := loop.take()) and update.name == "setup.log")
+    (tmp_path / "train.log").write_text(logs.llmc(7))
+    wait_until(lambda: (update := loop.take()) and update.run.step == 7)
     loop.close()

@@ -75,6 +75,10 @@ class TestJsonLines:
         reader, records = read(logs.steps([1]) + line + "\n\n" + logs.steps([3]))
         assert ([record.step for record in records], reader.bad_lines) == ([1, 3], 1)
 
+    def test_numbers_in_quotes(self):
+        record = only(row(step="5", loss="1.59e+00", elapsed="12", name="run 1"))
+        assert record == Metrics(5, {"loss": 1.59, "elapsed": 12}, elapsed=12)
+
     def test_a_loss_on_an_eval_row_is_the_validation_loss(self):
         assert only(row(type="eval", step=5, loss=2.0)).values == {"val_loss": 2.0}
 
@@ -134,6 +138,11 @@ def test_llmc_line_cut_by_another_message():
     assert math.isnan(only("step  902/19560 | loss     nan (+nanz)|error: out of time\n").values["loss"])
     reader, records = read(logs.llmc(1) + "step    2/19560 | loss 3.4error: out of time\n")
     assert (len(records), reader.bad_lines) == (1, 1)
+
+
+@pytest.mark.parametrize("last", ["val loss 3.200000", "val loss 3.2  \n", "val\xa0loss 3.2\n"])
+def test_llmc_validation_as_editors_leave_it(last):
+    assert read(logs.llmc(1) + last)[1][-1].values == {"val_loss": 3.2}
 
 
 def test_llmc_main_log():

@@ -27,6 +27,9 @@ OOM = TRACEBACK + "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate
         (steps(range(1, 11)), Signs(400), "unknown"),
         (steps(range(1, 11)), Signs(400, seen_growing=True), "stalled"),
         (RUNNING, Signs(1, writer_exited=True), "stopped"),
+        (header() + steps(range(0, 100, 10)), Signs(1, writer_exited=True), "unknown"),
+        (header() + steps(range(0, 100, 10)), Signs(9999, seen_growing=True), "unknown"),
+        (header(5) + steps(range(1, 11)), Signs(1), "running"),
         (RUNNING, Signs(1, out_of_sight=True), "unknown"),
         (header(10) + steps(range(1, 11)), Signs(9999, writer_exited=True), "finished"),
         (header(10) + steps(range(1, 11)) + header(10), Signs(1), "starting"),
@@ -37,7 +40,7 @@ OOM = TRACEBACK + "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate
         (RUNNING + row(type="end", status="stopped") + header() + steps([11]), Signs(1), "running"),
         (logs.llmc(5) + TRACEBACK + "KeyboardInterrupt\n", Signs(1), "stopped"),
     ],
-    ids=range(20),
+    ids=range(23),
 )
 def test_state(text, signs, state):
     health = summary_of(text, signs).health

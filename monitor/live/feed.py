@@ -1,6 +1,7 @@
 """Turn the agent's messages about one log into a run: newest data first, and through replacements."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 
 from ..hosts import messages
 from ..logs.reader import LogReader
@@ -104,7 +105,8 @@ class Feed:
         if self._replaced is not None:
             self._opening += records
             first = next((each for each in records if isinstance(each, Metrics) and each.training), None)
-            if first is not None and self._replaced.is_continued_by(first.step):  # rotated, not restarted
+            total = (first.total_steps if first else None) or _announced(self._opening).total_steps
+            if first is not None and self._replaced.is_continued_by(first, total):
                 self._whole.run, records = self._replaced, self._opening
             if first is not None or len(self._opening) > _MAX_OPENING_RECORDS:
                 self._replaced, self._opening = None, []
@@ -114,10 +116,12 @@ class Feed:
 def _preview(head: bytes, tail: bytes) -> Pass:
     """A run of the last lines alone, with the totals that the first lines announce."""
     preview = Pass()
-    for record in preview.parse(head, is_last=False):
-        if isinstance(record, Header):
-            preview.run.total_steps = record.total_steps or preview.run.total_steps
-            preview.run.tokens_per_step = record.tokens_per_step or preview.run.tokens_per_step
+    header = _announced(preview.parse(head, is_last=False))
+    preview.run.total_steps, preview.run.tokens_per_step = header.total_steps, header.tokens_per_step
     preview.reader.skip()
     preview.run.add(preview.parse(tail, is_last=True))
     return preview
+
+
+def _announced(records: list[Record]) -> Header:
+    return reduce(Header.updated, (each for each in records if isinstance(each, Header)), Header())

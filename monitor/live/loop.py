@@ -18,6 +18,7 @@ _TICK = 1.2  # the most between two Snapshots; GPU readings usually bring one so
 _FRAME = 0.05  # the least
 _FIRST_PAINT = 0.25  # history waits this long for the screen to draw the preview
 _SEARCH_EVERY = 2.0
+_SEARCH_AGAIN = 10.0  # while following a file that has no metrics
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,9 +112,9 @@ class Loop:
         return None
 
     def _follow(self, path: str) -> None:
-        """Returns when stopped, or when the awaited path turns out to be a folder."""
+        """Returns when stopped, or when it is time to search again."""
         watch = Watch(self._host, path, self._given, self._wake.set)
-        posted_at = -math.inf
+        posted_at, search_at = -math.inf, time.monotonic() + _SEARCH_EVERY
         try:
             while not self._stop.is_set():
                 has_read = watch.read()
@@ -125,6 +126,10 @@ class Loop:
                     if snapshot.log.problem and self._is_folder(path):
                         self._chosen = None
                         return
+                    if snapshot.log.format is None and time.monotonic() > search_at:
+                        if self._has_better_than(path):
+                            return
+                        search_at = time.monotonic() + _SEARCH_AGAIN
                     self._post(snapshot)
                     if snapshot.log.is_preview and posted_at == -math.inf:
                         self._stop.wait(_FIRST_PAINT)
@@ -133,6 +138,14 @@ class Loop:
                     self._sleep(min(due_in, _POLL))
         finally:
             watch.close()
+
+    def _has_better_than(self, path: str) -> bool:
+        """A file without metrics, opened for want of anything else in its folder, gives way to a run."""
+        if self._chosen or path in self._paths:
+            return False
+        return any(
+            each.format and each.path != path for place in self._paths for each in self._host.find(place)
+        )
 
     def _is_folder(self, path: str) -> bool:
         try:

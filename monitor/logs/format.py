@@ -29,7 +29,7 @@ class Format(abc.ABC):
 
     @abc.abstractmethod
     def is_whole(self, line: str) -> bool:
-        """Whether a line still without its newline is a step that no further byte could change."""
+        """Whether a line still without its newline holds numbers that no further byte could change."""
 
 
 def number(text: str) -> float:

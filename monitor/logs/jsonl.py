@@ -1,6 +1,7 @@
 """JSON lines: podmon's own training log, and any other with a `step` on each row."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -22,7 +23,9 @@ _MAX_MESSAGE = 2_000
 
 _LOSS_KEYS = ("loss", "train_loss", "train/loss")
 _VAL_KEYS = ("val_loss", "val/loss", "eval_loss", "eval/loss")
-_NON_FINITE = {"nan", "inf", "-inf", "infinity", "-infinity"}
+_QUOTED_NUMBER = re.compile(
+    r"[-+]?(\d{1,30}(\.\d{1,30})?(e[-+]?\d{1,3})?|nan|inf|infinity)", re.IGNORECASE | re.ASCII
+)
 _EPOCH_SECONDS = (1e9, 1e10)  # a `time` outside these is a duration or the like
 
 Row = dict[str, Any]
@@ -118,7 +121,7 @@ def _collect(row: Row, prefix: str, values: dict[str, float], depth: int) -> Non
         kind = type(value)
         if kind is float:
             values[_metric_name(prefix, key)] = value
-        elif (kind is int and abs(value) < 1e300) or (kind is str and value.lower() in _NON_FINITE):
+        elif (kind is int and abs(value) < 1e300) or (kind is str and _QUOTED_NUMBER.fullmatch(value)):
             values[_metric_name(prefix, key)] = float(value)
         elif kind is dict and depth < MAX_DEPTH:
             _collect(value, f"{_metric_name(prefix, key)}/", values, depth + 1)
@@ -157,11 +160,14 @@ def _checkpoint(row: Row) -> str:
 
 
 def _finite(value: Any) -> float | None:
+    if type(value) is str and _QUOTED_NUMBER.fullmatch(value):
+        value = float(value)
     return float(value) if type(value) in (float, int) and -MAX_COUNT <= value <= MAX_COUNT else None
 
 
 def _count(value: Any) -> int | None:
-    return int(value) if type(value) in (int, float) and 0 <= value <= MAX_COUNT and not value % 1 else None
+    number = _finite(value)
+    return int(number) if number is not None and number >= 0 and number.is_integer() else None
 
 
 def _text(value: object) -> str:

@@ -15,6 +15,7 @@ _FIELDS = {
     TOKENS_PER_SECOND: re.compile(rf" ({NUMBER}) tok/s"),
 }
 _VAL = re.compile(rf"val loss ({NUMBER})$")
+_WHOLE_VAL = re.compile(r"val loss \d+\.\d{6}$")
 _HELLASWAG = re.compile(rf"HellaSwag: {COUNT}/{COUNT} = ({NUMBER})$")
 _SETTING = re.compile(rf"\| (total batch size|train_num_batches) +\| ({COUNT}) +\|$")
 _CHECKPOINT = re.compile(r"Writing model to (.+)")
@@ -34,7 +35,8 @@ class LlmcStdout(Format):
         self._early: dict[str, float] = {}
 
     def is_whole(self, line: str) -> bool:
-        return line.endswith(("tok/s", "tok/s)")) and _STEP.search(line) is not None
+        is_step = line.endswith(("tok/s", "tok/s)")) and _STEP.search(line) is not None
+        return is_step or _WHOLE_VAL.match(line) is not None
 
     def parse(self, line: str) -> list[Record]:
         if found := _STEP.search(line):

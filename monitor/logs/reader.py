@@ -49,7 +49,7 @@ class LogReader:
             elif self._read_early and line.rstrip() == self._read_early:
                 keep = True
             elif line and not line.isspace():
-                found = self._parse(line)
+                found = self._parse(line.rstrip())
                 records += found
                 keep = bool(found)
             self._read_early = ""

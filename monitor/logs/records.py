@@ -25,6 +25,13 @@ class Header:
     tokens_per_step: int | None = None
     time: float | None = None
 
+    def updated(self, later: "Header") -> "Header":
+        return Header(
+            later.total_steps or self.total_steps,
+            later.tokens_per_step or self.tokens_per_step,
+            later.time or self.time,
+        )
+
 
 @dataclass(slots=True)
 class Metrics:

@@ -10,7 +10,7 @@ _ESCAPE = re.compile(
 )
 # Controls, line separators, direction overrides, a BOM in mid-text and lone surrogates.
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
-_SPACING = str.maketrans({"\t": "    ", "\n": " ", "\r": " "})
+_SPACING = str.maketrans({"\t": "    ", "\n": " ", "\r": " ", "\xa0": " "})
 
 _HOLE = re.compile(rb"\x00{16,}")
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x1a\x1c-\x1f]")

@@ -76,6 +76,8 @@ class Cost:
 def progress_of(run: Run, given: Given) -> Progress:
     total = given.total_steps or run.total_steps
     done = 0 if run.training_step is None else run.training_step + 1 - run.first_step
+    if total and done > total + 1:  # one more is a log that counts from 0 to the total
+        return Progress(total, None, None)
     if total:
         # A closing evaluation at the last step's number ends some runs a step early.
         if run.step is not None and run.training_step is not None and run.step + 1 - run.first_step >= total:
@@ -91,7 +93,9 @@ def eta_of(run: Run, progress: Progress, pace: Pace | None, *, finished: bool) -
     if finished or progress.is_complete:
         return Eta(0.0, 0.0, 0.0)
     if progress.fraction is None and run.training_step is not None:
-        return Unknown("no total in the log", "use --total-steps")
+        return Unknown(
+            "past the total" if progress.total_steps else "no total in the log", "use --total-steps"
+        )
     if pace is None or progress.steps_left is None:
         return _no_pace(run)
     left, doubt = progress.steps_left, 0 if progress.total_steps else _FRACTION_DOUBT

@@ -68,13 +68,15 @@ def _process_health(run: Run, progress: Progress, signs: Signs) -> Health:
         return Health(run.end.outcome, _CAUSE_WORDS[run.end.cause] if run.end.cause else "", run.end.cause)
     if progress.is_complete and not run.is_starting:
         return Health("finished")
+    # Without a total, or with less than a row's worth of steps left, a finish and a crash look alike.
+    left = progress.steps_left
+    is_short = progress.fraction is not None and (left is None or left >= run.stride)
     if signs.writer_exited:
-        # Without a total, a finish and a crash look alike.
-        return Health("unknown" if progress.fraction is None else "stopped", "its process exited")
+        return Health("stopped" if is_short else "unknown", "its process exited")
     if signs.out_of_sight:
         return Health("unknown", "no more input")
     if signs.quiet is not None and signs.quiet > _patience(run):
-        expected_more = progress.fraction is not None or signs.seen_growing
+        expected_more = is_short or (signs.seen_growing and progress.fraction is None)
         return Health("stalled" if expected_more else "unknown", f"silent for {units.duration(signs.quiet)}")
     return Health("starting") if run.is_starting else Health("running", is_advancing=True)
 

@@ -26,8 +26,8 @@ class Run:
         self.end: End | None = None
         self.logged_at: float | None = None  # the newest timestamp in the log
         self.has_dropped_metrics = False
+        self.stride = 1  # steps between the last two training rows
         self._lowest_step = 0
-        self._stride = 1
         self._header: Header | None = None  # since the last training row
         self._asides: deque[Metrics] = deque(maxlen=16)  # evaluations since then
 
@@ -35,10 +35,16 @@ class Run:
     def is_starting(self) -> bool:
         return self.training_step is None or self._header is not None
 
-    def is_continued_by(self, step: int) -> bool:
-        return (
-            self.training_step is not None and 0 < step - self.training_step <= _FOLLOWS_WITHIN * self._stride
-        )
+    def is_continued_by(self, row: Metrics, total_steps: int | None) -> bool:
+        """Whether a new file whose first training row is `row` is this run's, rotated or resumed."""
+        last, reach = self.training_step, _FOLLOWS_WITHIN * self.stride
+        if last is None or total_steps not in (None, self.total_steps):
+            return False
+        if row.step > last:
+            return row.step <= last + reach
+        pace = self.timeline.pace()
+        could_be_fresh = pace is not None and (row.elapsed or 0) > row.step * pace.seconds / 2
+        return total_steps is not None and row.step > self._lowest_step + reach and not could_be_fresh
 
     def add(self, records: list[Record], arrival: float | None = None) -> None:
         """Take one read's records. `arrival` is set only if they were seen to arrive live."""
@@ -73,7 +79,7 @@ class Run:
             self._go_back(row, previous, row.time or arrival)
         else:
             advance = row.step - previous
-            self._stride = advance or self._stride
+            self.stride = advance or self.stride
         if advance or previous is None:
             self.timeline.add(row, advance, arrival if is_last else None)
         self._store(row)
@@ -117,12 +123,7 @@ class Run:
         self.step = max(row.step, self.step or 0)
 
     def _add_header(self, header: Header) -> None:
-        known = self._header or Header()
-        self._header = Header(
-            header.total_steps or known.total_steps,
-            header.tokens_per_step or known.tokens_per_step,
-            header.time or known.time,
-        )
+        self._header = (self._header or Header()).updated(header)
         self.total_steps = header.total_steps or self.total_steps
         self.tokens_per_step = header.tokens_per_step or self.tokens_per_step
         self.end = None
