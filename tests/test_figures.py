@@ -8,6 +8,7 @@ from pytest import approx
 from podmon.logs.records import Metrics
 from podmon.runs import units
 from podmon.runs.figures import Unknown
+from podmon.runs.health import Signs
 from podmon.runs.run import MAX_METRICS, Run
 from support import logs
 from support.logs import NOW, header, row, steps, summary_of
@@ -118,6 +119,33 @@ def test_a_row_without_its_stopwatch_does_not_mix_two_clocks(odd_row, elapsed):
     assert (summary.elapsed, summary.eta.seconds) == approx((10, 90))
 
 
+def test_downtime_between_timestamps_is_left_out_also_without_a_header():
+    rows = (
+        row(step=n, total_steps=1000, loss=1.0, time=NOW + n + 86_400 * (n // 200)) for n in range(1, 551)
+    )
+    summary = summary_of("".join(rows), Signs(quiet=600))
+    assert (summary.elapsed, summary.elapsed_is_partial, summary.eta.seconds) == (547, True, approx(450))
+    assert (summary.health.state, [each.step for each in summary.events]) == ("stalled", [200, 400])
+
+
+def test_a_run_that_only_logs_hourly_has_no_downtime():
+    summary = summary_of(
+        "".join(row(step=n, loss=1.0, time=NOW + 3600 * n) for n in range(1, 11)), Signs(7200)
+    )
+    assert (summary.elapsed, summary.health.state) == (9 * 3600, "running")
+
+
+@pytest.mark.parametrize("count", range(1, 40, 3))
+def test_whole_seconds_give_no_eta_or_a_range_that_holds(count):
+    eta = summary_of("".join(logs.distill(step, f"{int(0.6 * step)}s") for step in range(1, count + 1))).eta
+    assert isinstance(eta, Unknown) if count < 9 else eta.low <= 0.6 * (5000 - count) <= eta.high
+
+
+def test_two_ranks_a_step_apart():
+    rows = (row(step=n - lag, loss=1.0, elapsed=n + lag / 2) for n in range(3, 101) for lag in (0, 1))
+    assert summary_of("".join(rows), total_steps=200).eta.seconds == approx(100)
+
+
 def test_a_clock_that_ticks_once_a_minute():
     seconds = {step: int(3600 + 2.5 * (step - 1000)) for step in range(1000, 1500)}
     text = "".join(logs.distill(step, f"{at // 3600}h{at % 3600 // 60:02}m") for step, at in seconds.items())
@@ -160,7 +188,7 @@ def test_a_new_stage_starts_afresh_but_keeps_its_opening_evaluation():
 def test_arrival_times_count_only_when_seen_live_and_only_for_the_last_of_a_batch():
     run = Run()
     run.add([Metrics(step, {"loss": 1.0}) for step in range(1, 501)])
-    assert summary_of(run, total_steps=1000).eta == Unknown("log has no times", "watch it live")
+    assert summary_of(run, total_steps=1000).eta == Unknown("log has no times", "needs live steps")
     for batch in range(4):
         run.add([Metrics(501 + 10 * batch + at, {"loss": 1.0}) for at in range(10)], NOW + 30 * batch)
     summary = summary_of(run, total_steps=1000, tokens_per_step=300)

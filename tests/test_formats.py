@@ -48,7 +48,7 @@ class TestJsonLines:
         ]
         assert (reader.format.name, reader.bad_lines) == ("jsonl", 0)
 
-    @pytest.mark.parametrize("spelling", ["NaN", '"NaN"', '"nan"'])
+    @pytest.mark.parametrize("spelling", ["NaN", "nan", '"NaN"', '"nan"'])
     def test_nan(self, spelling):
         assert math.isnan(only(f'{{"step": 1, "loss": {spelling}}}\n').values["loss"])
 
@@ -91,6 +91,9 @@ class TestJsonLines:
 
     def test_a_time_that_is_a_duration_is_no_timestamp(self):
         assert only(row(step=1, loss=2.0, time=0.5)) == Metrics(1, {"loss": 2.0, "time": 0.5})
+
+    def test_a_time_in_milliseconds(self):
+        assert only(row(step=1, loss=2.0, time=NOW * 1000)).time == NOW
 
     def test_a_newer_schema_is_read_with_a_warning(self):
         _, records = read(logs.header(schema=2))
@@ -192,11 +195,14 @@ def test_nanochat_fine_tuning_and_evaluations():
 
 
 @pytest.mark.parametrize(
-    ("clock", "seconds"), [("34s", 34), ("5m12s", 312), ("3h55m", 14100), ("1d 2h", 93600)]
+    ("clock", "seconds", "tick"),
+    [("34s", 34, 1), ("5m12s", 312, 1), ("3h55m", 14100, 60), ("1d 2h", 93600, 3600)],
 )
-def test_distillation_output(clock, seconds):
+def test_distillation_output(clock, seconds, tick):
     values = {"loss": 45.12, "ce": 7.123, "ld": 4, "ad": 1.2, "lr": 3e-5}
-    assert only(logs.distill(12, clock)) == Metrics(12, values, total_steps=5000, elapsed=seconds)
+    assert only(logs.distill(12, clock)) == Metrics(
+        12, values, total_steps=5000, elapsed=seconds, elapsed_tick=tick
+    )
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ OOM = TRACEBACK + "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate
         (header() + steps(range(1, 11), seconds=400), Signs(1000), "running"),
         (logs.llmc(76) + logs.llmc(77), Signs(600), "running"),
         (logs.llmc(76) + logs.llmc(77), Signs(900), "stalled"),
+        (RUNNING + steps([11], elapsed=86_400) + steps([12], elapsed=86_401), Signs(7200), "stalled"),
         (steps(range(1, 11)), Signs(400), "unknown"),
         (steps(range(1, 11)), Signs(400, seen_growing=True), "stalled"),
         (RUNNING, Signs(1, writer_exited=True), "stopped"),
@@ -40,7 +41,7 @@ OOM = TRACEBACK + "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate
         (RUNNING + row(type="end", status="stopped") + header() + steps([11]), Signs(1), "running"),
         (logs.llmc(5) + TRACEBACK + "KeyboardInterrupt\n", Signs(1), "stopped"),
     ],
-    ids=range(23),
+    ids=range(24),
 )
 def test_state(text, signs, state):
     health = summary_of(text, signs).health
@@ -62,6 +63,7 @@ def test_losses_that_are_not_finite_are_critical():
         True,
     )
     assert [(each.kind, each.severity, each.step) for each in summary.alerts] == [("nan", "critical", 2)]
+    assert summary.alerts[0].message.startswith("loss turned NaN at step 2.")
     recovered = summary_of(text + row(step=5, loss=2.0))
     assert (recovered.health.state, [each.severity for each in recovered.alerts]) == ("running", ["warning"])
 

@@ -137,6 +137,7 @@ class FileFollower:
         self._start = _read(file, 0, min(self._newest, _FINGERPRINT))
         self._end = _read(file, max(0, self._newest - _FINGERPRINT), min(self._newest, _FINGERPRINT))
         self._is_behind = True
+        self._writers.forget()
         self._is_previewing = (
             self._wants_preview and self._newest >= PREVIEW_FROM and not self._start.startswith(UTF16_MARKS)
         )

@@ -31,6 +31,8 @@ class DistillStdout(Format):
         values = named_numbers(rest[: clock.start()] if clock else rest)
         row = Metrics(int(found[1]), values, total_steps=int(found[2]) or None)
         if clock and any(clock.groups()):
-            parts = zip(clock.groups("0"), _UNIT_SECONDS, strict=True)
-            row.elapsed = sum(float(count) * seconds for count, seconds in parts)
+            parts = [
+                (count, unit) for count, unit in zip(clock.groups(), _UNIT_SECONDS, strict=True) if count
+            ]
+            row.elapsed, row.elapsed_tick = sum(float(count) * unit for count, unit in parts), parts[-1][1]
         return [row]

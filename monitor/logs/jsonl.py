@@ -26,7 +26,7 @@ _VAL_KEYS = ("val_loss", "val/loss", "eval_loss", "eval/loss")
 _QUOTED_NUMBER = re.compile(
     r"[-+]?(\d{1,30}(\.\d{1,30})?(e[-+]?\d{1,3})?|nan|inf|infinity)", re.IGNORECASE | re.ASCII
 )
-_EPOCH_SECONDS = (1e9, 1e10)  # a `time` outside these is a duration or the like
+_PRINTED_FLOAT = re.compile(r'(?<=":) ?-?(nan|inf)(?= ?[,}])')  # as an f-string writes them
 
 Row = dict[str, Any]
 
@@ -46,9 +46,7 @@ class JsonLines(Format):
 
     def parse(self, line: str) -> list[Record]:
         row = _load(line)
-        time = _finite(row.get("time"))
-        if time is not None and not _EPOCH_SECONDS[0] < time < _EPOCH_SECONDS[1]:
-            time = None
+        time = _timestamp(row.get("time"))
         kind = row.get("type")
         if kind == "header":
             return _header(row, time)
@@ -85,7 +83,7 @@ class JsonLines(Format):
         if step == 0 and training:
             self.first_step = 0
         elapsed = _finite(values.get("elapsed"))
-        return [Metrics(step, values, training, total or None, None, time, elapsed)]
+        return [Metrics(step, values, training, total or None, time=time, elapsed=elapsed)]
 
     def _name_losses(self, values: dict[str, float], evaluation: bool) -> None:
         if VAL_LOSS not in values:
@@ -110,10 +108,14 @@ def _load(line: str) -> Row:
         row: Row = _fast_loads(line)
     except (ValueError, RecursionError):
         try:
-            row = json.loads(line)  # unlike orjson, takes a bare NaN
+            row = json.loads(_PRINTED_FLOAT.sub(_in_quotes, line))  # unlike orjson, takes a bare NaN
         except (ValueError, RecursionError):
             raise BadLineError from None
     return row
+
+
+def _in_quotes(found: re.Match[str]) -> str:
+    return f'"{found[0].strip()}"'
 
 
 def _collect(row: Row, prefix: str, values: dict[str, float], depth: int) -> None:
@@ -163,6 +165,12 @@ def _finite(value: Any) -> float | None:
     if type(value) is str and _QUOTED_NUMBER.fullmatch(value):
         value = float(value)
     return float(value) if type(value) in (float, int) and -MAX_COUNT <= value <= MAX_COUNT else None
+
+
+def _timestamp(value: Any) -> float | None:
+    """Epoch seconds or milliseconds. Any other `time` is a duration or the like."""
+    number = _finite(value) or 0.0
+    return number if 1e9 < number < 1e10 else number / 1000 if 1e12 < number < 1e13 else None
 
 
 def _count(value: Any) -> int | None:

@@ -44,6 +44,7 @@ class Metrics:
     fraction: float | None = None  # progress from 0 to 1, for logs that state no total
     time: float | None = None  # epoch seconds
     elapsed: float | None = None  # the trainer's stopwatch, which a resume may reset
+    elapsed_tick: float = 0.0  # seconds that the stopwatch is rounded to
     step_seconds: float | None = None  # how long this one step took
 
 

@@ -93,9 +93,7 @@ def eta_of(run: Run, progress: Progress, pace: Pace | None, *, finished: bool) -
     if finished or progress.is_complete:
         return Eta(0.0, 0.0, 0.0)
     if progress.fraction is None and run.training_step is not None:
-        return Unknown(
-            "past the total" if progress.total_steps else "no total in the log", "use --total-steps"
-        )
+        return Unknown("past the total" if progress.total_steps else "log has no total", "use --total-steps")
     if pace is None or progress.steps_left is None:
         return _no_pace(run)
     left, doubt = progress.steps_left, 0 if progress.total_steps else _FRACTION_DOUBT
@@ -148,7 +146,7 @@ def _no_pace(run: Run) -> Unknown:
         return Unknown("no steps yet")
     if run.timeline.has_clock:
         return Unknown("needs more steps")
-    return Unknown("log has no times", "watch it live")
+    return Unknown("log has no times", "needs live steps")
 
 
 def _is_disputed(run: Run) -> bool:

@@ -68,17 +68,18 @@ def _process_health(run: Run, progress: Progress, signs: Signs) -> Health:
         return Health(run.end.outcome, _CAUSE_WORDS[run.end.cause] if run.end.cause else "", run.end.cause)
     if progress.is_complete and not run.is_starting:
         return Health("finished")
-    # Without a total, or with less than a row's worth of steps left, a finish and a crash look alike.
-    left = progress.steps_left
-    is_short = progress.fraction is not None and (left is None or left >= run.stride)
-    if signs.writer_exited:
-        return Health("stopped" if is_short else "unknown", "its process exited")
-    if signs.out_of_sight:
+    is_silent = signs.quiet is not None and signs.quiet > _patience(run)
+    if not signs.writer_exited and signs.out_of_sight:
         return Health("unknown", "no more input")
-    if signs.quiet is not None and signs.quiet > _patience(run):
-        expected_more = is_short or (signs.seen_growing and progress.fraction is None)
-        return Health("stalled" if expected_more else "unknown", f"silent for {units.duration(signs.quiet)}")
-    return Health("starting") if run.is_starting else Health("running", is_advancing=True)
+    if not signs.writer_exited and not is_silent:
+        return Health("starting") if run.is_starting else Health("running", is_advancing=True)
+    if progress.steps_left is not None and progress.steps_left < run.stride and not run.is_starting:
+        return Health("unknown", "probably complete")  # no further row was due
+    # Without a total, a finish and a crash look alike.
+    if signs.writer_exited:
+        return Health("unknown" if progress.fraction is None else "stopped", "its process exited")
+    expected_more = progress.fraction is not None or signs.seen_growing
+    return Health("stalled" if expected_more else "unknown", f"silent for {units.duration(signs.quiet)}")
 
 
 def _patience(run: Run) -> float:
@@ -87,7 +88,9 @@ def _patience(run: Run) -> float:
     expected = (
         _LONG_PATIENCE if run.is_starting else min(_LONG_PATIENCE, _BUFFERED_ROWS * timeline.newest_gap)
     )
-    return max(_LEAST_PATIENCE, expected, _PATIENCE_IN_GAPS * timeline.longest_gap)
+    longest, second = timeline.longest_gaps
+    gap = min(longest, max(second, _LONG_PATIENCE))  # one freak pause must not silence the alert for days
+    return max(_LEAST_PATIENCE, expected, _PATIENCE_IN_GAPS * gap)
 
 
 def run_alerts(run: Run, health: Health, speed: Throughput | Unknown) -> list[Alert]:
@@ -134,8 +137,9 @@ def _non_finite(series: Series, *, is_lost: bool) -> Alert:
         count = units.plural(len(steps), "step")
         message = f"{series.name} was not finite at {count}, last at {steps[-1]:,}."
         return Alert("nan", "warning", steps[-1], message + " It has recovered.")
-    since = steps[bisect_left(steps, series.steps[-1])] if series.steps else steps[0]
-    message = f"{series.name} is {units.value(series.newest)} since step {since:,}."
+    at = bisect_left(steps, series.steps[-1]) if series.steps else 0
+    since = steps[at]
+    message = f"{series.name} turned {units.value(series.non_finite_values[at])} at step {since:,}."
     if is_lost:
         return Alert("nan", "critical", since, message + " Restart from a checkpoint before it.")
     return Alert("nan", "warning", since, message)

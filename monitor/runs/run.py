@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import replace
 
 from ..logs.records import LOSS, TOKENS_PER_SECOND, VAL_LOSS, End, Event, Header, Metrics, Record
+from . import units
 from .series import Series
 from .timeline import Timeline
 
@@ -74,6 +75,11 @@ class Run:
             self._lowest_step = row.step
             if self._header is not None or row.step <= 1:
                 self.timeline.begin(row.step, new_run=True, time=(self._header or Header()).time)
+        elif (
+            self._header is None
+            and max(self._lowest_step + 1, previous - 2 * self.stride) <= row.step < previous
+        ):
+            return  # another rank's copy of a row, a little late
         elif row.step < previous or self._header is not None:
             advance = 1
             self._go_back(row, previous, row.time or arrival)
@@ -81,7 +87,11 @@ class Run:
             advance = row.step - previous
             self.stride = advance or self.stride
         if advance or previous is None:
-            self.timeline.add(row, advance, arrival if is_last else None)
+            written_at = arrival if is_last else None
+            if pause := self.timeline.take_break(row, written_at):
+                message = f"after a gap of {units.duration(pause)}, which is left out of time and cost"
+                self.events.append(Event("resume", message, row.step, row.time or arrival))
+            self.timeline.add(row, advance, written_at)
         self._store(row)
         self.step = self.training_step = row.step
         self.total_steps = row.total_steps or self.total_steps
@@ -99,13 +109,13 @@ class Run:
             self._lowest_step = row.step
             self.total_steps, self.tokens_per_step = header.total_steps, header.tokens_per_step
             self.events.append(
-                Event("restart", f"a new run or stage began after step {previous:,}", row.step, time)
+                Event("restart", f"(a new run or stage) after step {previous:,}", row.step, time)
             )
         else:
             for series in self.series.values():
                 series.rewind(row.step)
             self.series = {name: series for name, series in self.series.items() if len(series)}
-            self.events.append(Event("resume", f"the log had reached step {previous:,}", row.step, time))
+            self.events.append(Event("resume", f"after reaching step {previous:,}", row.step, time))
         for aside in self._asides:
             if aside.step <= row.step:
                 self._store(aside)

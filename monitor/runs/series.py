@@ -46,7 +46,7 @@ class Series:
         self.steps = array("q")
         self.values = array("d")
         self.non_finite_steps = array("q")
-        self._non_finite_values = array("d")
+        self.non_finite_values = array("d")
         self.last_step = -1
         self._width = 1  # steps a bucket
         self._closed: list[Bucket] = []
@@ -59,7 +59,7 @@ class Series:
     def newest(self) -> float:
         if self.steps and self.steps[-1] == self.last_step:
             return self.values[-1]
-        return self._non_finite_values[-1]
+        return self.non_finite_values[-1]
 
     def add(self, step: int, value: float) -> None:
         """Append a value; it replaces any at the same step or later."""
@@ -70,13 +70,13 @@ class Series:
             self.values.append(value)
         else:
             self.non_finite_steps.append(step)
-            self._non_finite_values.append(value)
+            self.non_finite_values.append(value)
         self.last_step = step
         self._curve = None
 
     def rewind(self, step: int) -> None:
         """Forget `step` and all after it."""
-        for steps, values in ((self.steps, self.values), (self.non_finite_steps, self._non_finite_values)):
+        for steps, values in ((self.steps, self.values), (self.non_finite_steps, self.non_finite_values)):
             keep = bisect_left(steps, step)
             del steps[keep:], values[keep:]
         self.last_step = max([-1, *self.steps[-1:], *self.non_finite_steps[-1:]])

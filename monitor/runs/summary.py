@@ -70,6 +70,8 @@ def summarize(
     """`is_whole` is false for a run read from a log's tail alone, whose time so far is not known."""
     progress = progress_of(run, given)
     health = health_of(run, progress, signs)
+    if health.state == "finished" and progress.total_steps is None:
+        progress = Progress(None, 1.0, 0.0)
     pace = run.timeline.pace()
     speed = throughput_of(run, given, pace)
     eta = eta_of(run, progress, pace, finished=health.state == "finished")

@@ -10,6 +10,9 @@ from .pace import Pace, estimate_pace
 _LEAST_WATCHED = 2.0  # seconds of arrivals before they say anything about pace
 _NEGLIGIBLE = 0.02  # a share of the elapsed time
 _INSTANT = 1e-9
+_LEAST_BREAK = 900.0  # seconds between two timestamps; with `_BREAK_IN_ROWS`, what looks like a stop
+_BREAK_IN_ROWS = 100
+_LEAST_TICKS = 5  # of a coarse clock, before it gives a pace
 
 
 class _Clock(enum.IntEnum):
@@ -27,7 +30,7 @@ class Timeline:
 
     def __init__(self) -> None:
         self.elapsed: float | None = None
-        self.longest_gap = 0.0  # between two rows of one segment
+        self.longest_gaps = (0.0, 0.0)  # between two rows of one segment; the longest first
         self._steps = array("q")
         self._seconds = array("d")  # by each segment's own clock
         self._start = 0  # of the newest segment
@@ -37,6 +40,8 @@ class Timeline:
         self._earlier_pace: Pace | None = None
         self._opening: tuple[int, float] | None = None  # steps done and seconds at the log's first timed row
         self._untimed_steps = 0
+        self._has_break = False
+        self._tick = 0.0  # seconds that the clock is rounded to
 
     @property
     def has_clock(self) -> bool:
@@ -53,11 +58,22 @@ class Timeline:
         del self._steps[keep:], self._seconds[keep:]
         self._start, self._clock, self._cold, self._began = keep, _Clock.NONE, True, time
 
+    def take_break(self, row: Metrics, arrival: float | None) -> float:
+        """A wall clock runs on while a job is down. A pause that looks so is returned, and left out."""
+        now = {_Clock.TIMESTAMP: row.time, _Clock.ARRIVAL: arrival}.get(self._clock)
+        gap = 0.0 if now is None else now - self._seconds[-1]
+        if gap <= _LEAST_BREAK or not 0 < self.newest_gap < gap / _BREAK_IN_ROWS:
+            return 0.0
+        self.begin(row.step, new_run=False, time=None)
+        self._has_break = True
+        return gap
+
     def add(self, row: Metrics, advance: int, arrival: float | None) -> None:
         """Time a training row that is `advance` steps past the one before it."""
         clock, reading = _best_clock(row, arrival, self._clock)
         if clock < self._clock:
             return  # the next row with this segment's clock covers this one
+        self._tick = row.elapsed_tick
         if clock is _Clock.NONE:
             self._untimed_steps += advance
         elif clock is self._clock is _Clock.DURATION:
@@ -76,16 +92,22 @@ class Timeline:
 
     def pace(self) -> Pace | None:
         """Until a resumed process has a pace of its own, that of the one before it stands in."""
-        if self._clock is _Clock.ARRIVAL and self._seconds[-1] - self._seconds[self._start] < _LEAST_WATCHED:
+        span = self._seconds[-1] - self._seconds[self._start] if self.has_clock else 0.0
+        least = _LEAST_WATCHED if self._clock is _Clock.ARRIVAL else _LEAST_TICKS * self._tick
+        pace = estimate_pace(self._steps, self._seconds, self._start) if span >= least else None
+        if pace is None:
             return self._earlier_pace
-        return estimate_pace(self._steps, self._seconds, self._start) or self._earlier_pace
+        rounding = pace.seconds * self._tick / span
+        return Pace(
+            pace.seconds, min(pace.low, pace.seconds - rounding), max(pace.high, pace.seconds + rounding)
+        )
 
     def is_partial(self, pace: Pace | None) -> bool:
-        """Whether steps were run whose time `elapsed` lacks."""
+        """Whether `elapsed` may lack time in which the run was running."""
         untimed = self._untimed_steps
-        if pace is None or self.elapsed is None or self._opening is None:
-            return untimed > 0
-        steps, seconds = self._opening
+        steps, seconds = self._opening or (0, 0.0)
+        if self._has_break or pace is None or self.elapsed is None:
+            return self._has_break or untimed > 0 or steps > 1
         if steps > 1 and seconds < steps * pace.seconds / 2:
             untimed += steps
         return untimed * pace.seconds > _NEGLIGIBLE * self.elapsed
@@ -115,7 +137,8 @@ class Timeline:
         gap = reading - self._seconds[-1]
         if gap > _INSTANT:  # a coarse clock marks only the steps at which it ticks
             self.elapsed = (self.elapsed or 0.0) + gap
-            self.longest_gap = max(self.longest_gap, gap)
+            if gap > self.longest_gaps[1]:
+                self.longest_gaps = max(gap, self.longest_gaps[0]), min(gap, self.longest_gaps[0])
             self._steps.append(step)
             self._seconds.append(reading)
 
