@@ -64,6 +64,17 @@ def test_the_first_steps_leave_the_scale_unless_asked_for():
     assert sum(any(map(is_braille, row[30:])) for row in full) == 1
 
 
+@pytest.mark.parametrize("opening", [0, 5000])
+def test_an_early_spike_stays_in_the_scale(opening):
+    values = [50.0 if step == 1500 else 1 + step % 2 + opening / (1 + step) ** 2 for step in range(100_000)]
+    labels = [row[:5].strip() for row in picture(Chart(curve(values), "loss"))[:-1]]
+    assert 40 <= max(float(each) for each in labels if each) <= 60
+
+
+def test_what_a_log_scale_cannot_show_is_marked():
+    assert "↓" in picture(Chart(curve([10.0, 1.0, -1.0]), "loss", log_scale=True))[-2]
+
+
 def test_a_value_sits_on_the_row_of_its_label():
     rows = picture(Chart(curve([2.0] * 20 + [4.0] * 20 + [6.0] * 20), "loss"))
     assert [row.split()[0] for row in rows if sum(map(is_braille, row)) > 15] == ["6", "4", "2"]

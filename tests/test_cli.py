@@ -65,6 +65,7 @@ def test_every_public_key_of_the_json(log, status):
         "loss": 100,
         "val_loss": 3,
         "tokens_per_second": 500,
+        "sustained_tokens_per_second": 500,
         "elapsed_seconds": 10,
         "elapsed_is_partial": False,
         "eta_seconds": 90,

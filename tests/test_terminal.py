@@ -47,7 +47,7 @@ def test_a_run_from_before_its_log_exists_to_a_nan(tmp_path):
         terminal.wait_for("╭ COST", "╭ hardware")
         terminal.run("resize-window", "-x", "80", "-y", "24")
         append(log, logs.llmc(78, loss="nan"))
-        terminal.wait_for("failed", "loss is NaN since step 78", "×")
+        terminal.wait_for("failed", "loss turned NaN at step 78", "×")
         terminal.press("q")
         assert_restored(terminal)
 
@@ -132,9 +132,12 @@ def test_no_color(value, has_color):
     assert bool(re.search(r"\x1b\[(\d+;)*(3[0-8]|4[0-8]|9[0-7])[;m]", styles)) is has_color
 
 
-def test_bad_input_is_one_line_and_no_screen(tmp_path):
+@pytest.mark.parametrize(
+    ("arguments", "cause"), [("model.pt", "binary file"), ("stauts .", "no file or folder stauts")]
+)
+def test_bad_input_is_one_line_and_no_screen(tmp_path, arguments, cause):
     (tmp_path / "model.pt").write_bytes(bytes(range(256)) * 10)
-    with Terminal(f"{PODMON} model.pt", (200, 24), tmp_path) as terminal:
+    with Terminal(f"{PODMON} {arguments}", (200, 24), tmp_path) as terminal:
         lines = terminal.wait_for("exit status").strip().splitlines()
-    assert "binary file" in lines[0]
+    assert cause in lines[0]
     assert lines[1:] == ["exit status 2"]

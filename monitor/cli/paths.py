@@ -4,13 +4,16 @@ from ..hosts import Host, Kind
 from .errors import UsageError
 
 
-def checked_kind(host: Host, path: str) -> Kind:
+def checked_kind(host: Host, path: str, *, may_be_missing: bool = False) -> Kind:
     if not path:
         raise UsageError("the path is empty; name a log file or a folder")
     try:
-        return host.kind(path)
+        kind = host.kind(path)
     except OSError as error:
         raise unreadable(path, error.strerror or str(error)) from None
+    if kind == "missing" and not may_be_missing:
+        raise UsageError(f"there is no file or folder {path}; check the path, or see `podmon --help`")
+    return kind
 
 
 def unreadable(path: str, reason: str) -> UsageError:

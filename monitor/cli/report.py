@@ -17,6 +17,7 @@ _TAIL_WIDTH = 160
 def as_json(snapshot: Snapshot) -> dict[str, Any]:
     run, sample = snapshot.run, snapshot.hardware.sample
     eta = run.eta if isinstance(run.eta, Eta) else None
+    speed = run.speed if isinstance(run.speed, Throughput) else None
     cost = run.cost if isinstance(run.cost, Cost) else None
     figures = {"tokens_per_second": run.speed, "eta_seconds": run.eta, "rate_per_hour": run.cost}
     return {
@@ -29,9 +30,8 @@ def as_json(snapshot: Snapshot) -> dict[str, Any]:
         "total_steps": run.progress.total_steps,
         "loss": _number(run.loss.value if run.loss else None),
         "val_loss": _number(run.val_loss),
-        "tokens_per_second": _number(
-            run.speed.tokens_per_second if isinstance(run.speed, Throughput) else None
-        ),
+        "tokens_per_second": speed and _number(speed.tokens_per_second),
+        "sustained_tokens_per_second": speed and _number(speed.sustained),
         "elapsed_seconds": _number(run.elapsed),
         "elapsed_is_partial": run.elapsed_is_partial,
         "eta_seconds": eta and _number(eta.seconds),
@@ -113,7 +113,7 @@ def _figure_rows(snapshot: Snapshot) -> list[tuple[str, str]]:
         (at_least, cost.total, "in all"),
     )
     known = [f"{lead}{units.money(dollars)} {words}" for lead, dollars, words in parts if dollars is not None]
-    return [*rows, ("cost", ", ".join(known) or "unknown: log has no times")]
+    return [*rows, ("cost", ", ".join(known) or "unknown: no timed steps")]
 
 
 def _gpu_text(gpu: Gpu) -> str:

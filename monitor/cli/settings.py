@@ -27,8 +27,8 @@ _PRICES = ("rate", "kwh_price")
 _HELP = {
     "rate": ("USD_PER_HOUR", "what the machine costs an hour"),
     "kwh_price": ("USD", "the price of electricity, for a cost from the GPUs' measured power"),
-    "total_steps": ("N", "the run's length, if its log does not say"),
-    "tokens_per_step": ("N", "for tok/s and cost per token, if the log has no token counts"),
+    "total_steps": ("N", "the run's length; overrides the log's"),
+    "tokens_per_step": ("N", "gives tok/s from step time; overrides the log's"),
 }
 
 

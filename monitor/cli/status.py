@@ -50,8 +50,6 @@ def print_status(host: Host, paths: Sequence[str], given: Given, *, is_json: boo
 
 def _log_at(host: Host, path: str) -> str:
     kind = checked_kind(host, path)
-    if kind == "missing":
-        raise UsageError(f"there is no file or folder {path}; check the path")
     if path == STDIN and sys.stdin is not None and sys.stdin.isatty():
         raise UsageError("nothing is piped in; try `cat train.log | podmon status -`")
     if kind != "folder":

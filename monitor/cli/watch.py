@@ -57,7 +57,7 @@ def show(host: Host, paths: Sequence[str], settings: Settings) -> int:
         print_status(host, paths, settings.given)
         return 0
     for path in paths:
-        checked_kind(host, path)
+        checked_kind(host, path, may_be_missing=len(paths) == 1)
     _take_keyboard()
 
     from ..tui.app import Podmon

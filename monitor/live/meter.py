@@ -33,4 +33,4 @@ class GpuMeter:
             return self._watt_sum / self._watt_count
         if self.sample is not None and self.sample.watts is None:
             return Unknown("no power reading", "use --rate")
-        return Unknown("no power measured in training", "use --rate")
+        return Unknown("no power measured", "use --rate")

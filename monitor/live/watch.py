@@ -113,8 +113,9 @@ def _log_alerts(log: Log, run: Summary) -> list[Alert]:
 
 
 def _name(path: str) -> str:
-    """The file's name, with its folder's where every run uses the same one."""
+    """The file's name, with its folder's where that is short or needed to tell runs apart."""
     if path == STDIN:
         return "standard input"
-    parts = PurePath(path).parts
-    return plain("/".join(parts[-2:]) if parts and parts[-1] in _GENERIC_NAMES else PurePath(path).name)
+    place = PurePath(path)
+    with_folder = place.name in _GENERIC_NAMES or not place.is_absolute()
+    return plain(str(PurePath(*place.parts[-2:])) if with_folder else place.name)

@@ -1,7 +1,7 @@
 """One chart: a smoothed line over a faint min-to-max band, with round ticks and marks for NaN."""
 
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from ..runs.series import Bucket, Curve
 from . import axes
@@ -63,12 +63,8 @@ def draw_chart(chart: Chart, width: int, height: int) -> list[Line]:
     non_finite = [step for curve in curves for step in curve.non_finite]
     first = min([*(curve.buckets[0].first for curve in curves if curve.buckets), *non_finite])
     last = max([*(curve.buckets[-1].last for curve in curves if curve.buckets), *non_finite])
-    fitted = (
-        buckets
-        if chart.full_range or chart.curve.points < _LEAST_TO_CUT
-        else _after_opening(buckets, first, last)
-    )
-    scale = _scale(fitted, height, chart.log_scale)
+    is_cut = not chart.full_range and chart.curve.points >= _LEAST_TO_CUT
+    scale = _scale(_after_opening(curves, first, last) if is_cut else buckets, height, chart.log_scale)
     names = [axes.label(tick) for tick in scale.ticks]
     margin = min(max([3, *map(len, names)]) + 2, width - 8)
     frame = _Frame(width - margin - 1, height, first, last, scale)
@@ -77,7 +73,7 @@ def draw_chart(chart: Chart, width: int, height: int) -> list[Line]:
     _draw_curve(canvas, frame, chart)
     if chart.dots:
         _draw_dots(canvas, frame, chart.dots)
-    for bucket in buckets if fitted is not buckets else ():
+    for bucket in buckets:
         if bucket.high > scale.high:
             canvas[0][frame.x(bucket.first) // 2] = ("↑", "dim")
         if bucket.low < scale.low:
@@ -95,10 +91,30 @@ def draw_chart(chart: Chart, width: int, height: int) -> list[Line]:
     return [*lines, [gap(margin), (_step_axis(frame), "dim")]] if has_step_axis else lines
 
 
-def _after_opening(buckets: list[Bucket], first: int, last: int) -> list[Bucket]:
-    """Leave a run's first moments out of the scale where they would flatten all the rest."""
-    rest = [bucket for bucket in buckets if bucket.first > first + (last - first) * _OPENING]
-    return rest if rest and 0 < _extent(rest) < _extent(buckets) / 2 else buckets
+def _after_opening(curves: list[Curve], first: int, last: int) -> list[Bucket]:
+    """Leave a run's first moments out of the scale where they would flatten the rest, but never a spike."""
+    every = [bucket for curve in curves for bucket in curve.buckets]
+    rest = [bucket for bucket in every if bucket.first > first + (last - first) * _OPENING]
+    if not rest:
+        return every
+    low, high = min(bucket.low for bucket in rest), max(bucket.high for bucket in rest)
+    kept: list[Bucket] = []
+    for curve in curves:
+        settling = takewhile(lambda each: not _overlaps(each, low, high), curve.buckets)
+        count = sum(1 for _ in settling) + 1  # the bucket in which it arrives still holds some of the way
+        opening, start = curve.buckets[:count], curve.buckets[:1]
+        kept += curve.buckets[count:]
+        kept += (
+            each
+            for each in opening
+            if each.high > max(high, start[0].high) or each.low < min(low, start[0].low)
+        )
+    kept += rest
+    return kept if 0 < _extent(kept) < _extent(every) / 2 else every
+
+
+def _overlaps(bucket: Bucket, low: float, high: float) -> bool:
+    return bucket.low <= high and bucket.high >= low
 
 
 def _extent(buckets: list[Bucket]) -> float:

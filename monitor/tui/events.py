@@ -16,7 +16,9 @@ _COLORS = {
 
 def event_lines(snapshot: Snapshot, most: int) -> list[Line]:
     """Notes that have no place in the banner, then events."""
-    notes = [[("note ", "accent"), (each.message, "")] for each in snapshot.alerts if each.severity == "info"]
+    notes = [
+        [("note (e) ", "accent"), (each.message, "")] for each in snapshot.alerts if each.severity == "info"
+    ]
     return [*notes, *([*lead, (_brief(text), "")] for lead, text in _events(snapshot, most))][:most]
 
 

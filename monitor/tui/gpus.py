@@ -51,16 +51,24 @@ def history_rows(history: History, width: int, rows: int) -> list[Line]:
     """A card's last minute or two: a line for each reading, from zero to its limit, side by side."""
     gpu = history[-1]
     power_scale = gpu.power_limit_watts or max((each.power_watts or 0 for each in history), default=0)
-    readings: list[tuple[str, list[float | None], str]] = [
-        ("busy", [_share(each.utilization, 100) for each in history], "good"),
-        (_memory_word(gpu), [_share(each.memory_used, each.memory_total) for each in history], "accent"),
-        ("power", [_share(each.power_watts, power_scale) for each in history], "metric0"),
-        ("temperature", [_share(each.temperature, _HOTTEST) for each in history], "validation"),
+    memory_scale = _share(gpu.memory_total, 2**30)
+    readings: list[tuple[str, float | None, str, list[float | None], str]] = [
+        ("busy", 100, "%", [each.utilization for each in history], "good"),
+        (
+            _memory_word(gpu),
+            memory_scale,
+            " GiB",
+            [_share(each.memory_used, 2**30) for each in history],
+            "accent",
+        ),
+        ("power", power_scale, " W", [each.power_watts for each in history], "metric0"),
+        ("heat", _HOTTEST, "°C", [each.temperature for each in history], "validation"),
     ]
     blocks = []
-    for (label, values, color), wide in zip(readings, shares(width, len(readings)), strict=True):
-        inner = max(1, wide - 3)
-        heading: Line = [(label, color), (f" last {2 * inner} s" if inner >= 22 else "", "dim")]
+    for (label, top, unit, raw, color), wide in zip(readings, shares(width, len(readings)), strict=True):
+        inner, values = max(1, wide - 3), [_share(each, top) for each in raw]
+        scale = f" 0–{top:.0f}{unit}" if top else ""
+        heading: Line = [(label, color), (f"{scale}, {2 * inner} s" if inner >= 20 else scale, "dim")]
         lines = [[("│", "border"), *line] for line in trace(values, inner, rows, color)]
         blocks.append(([heading, *lines], wide))
     return beside(blocks)

@@ -27,6 +27,10 @@ def draw_title(scene: Scene, width: int, height: int) -> list[Line]:
     note = run.health.note
     if run.health.state in ("running", "starting") and (snapshot.quiet or 0) >= _WORTH_SAYING_QUIET:
         note = f"quiet for {units.duration(snapshot.quiet)}"
+    elif run.health.state == "finished" and snapshot.quiet is not None and not snapshot.log.is_pipe:
+        note = (
+            f"wrote {units.duration(snapshot.quiet)} ago"  # a script may go on to save, or to another stage
+        )
     state: Line = [(f"{mark} {run.health.state}", f"{color} bold"), (f", {note}" if note else "", color)]
     step: Line = [("step ", "dim"), (units.steps(run.step, run.progress.total_steps), "bold"), gap(1)]
     host: Line = [(snapshot.host, "warning")] if snapshot.host else []

@@ -10,7 +10,7 @@ _SIGNS = (
     ("⠢⠤⠤⠔", "loss", "the smoothed values; the faint dots around them are the extremes"),
     (DOT, "validation", "validation loss"),
     (NON_FINITE, "critical", "steps at which the value was NaN or infinite"),
-    ("↑ ↓", "dim", "the run's first values lie beyond the chart; f shows them"),
+    ("↑ ↓", "dim", "values beyond the chart, such as a run's first; f shows those"),
     ("≥", "", "at least: the log does not time every step"),
     ("–", "", "not known, which is never the same as zero"),
 )

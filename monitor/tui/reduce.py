@@ -1,6 +1,5 @@
 """Reduce a curve to a chart's width, keeping every extreme, and smooth it."""
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import accumulate
@@ -45,7 +44,7 @@ def smoothed(xs: list[int], ys: list[float], reach: int) -> list[float]:
         or median(abs(a + c - 2 * b) / 2 for a, b, c in zip(ys, ys[1:], ys[2:], strict=False)) < _NOISY
     ):
         return ys
-    points = math.ceil(reach * (len(xs) - 1) / (xs[-1] - xs[0]))
+    points = round(reach * (len(xs) - 1) / (xs[-1] - xs[0]))
     sums = [0.0, *accumulate(ys)]
     result = []
     for at in range(len(ys)):

@@ -19,7 +19,8 @@ _ROWS = 3
 class Tile:
     label: str
     note: str
-    rows: list[Line] | Unknown
+    rows: list[Line]
+    unknown: Unknown | None = None  # said above the rows, in place of the figure
 
 
 def draw_tiles(scene: Scene, width: int) -> list[Line]:
@@ -64,15 +65,16 @@ def _framed(tile: Tile, width: int) -> list[Line]:
 
 
 def _rows(tile: Tile, width: int) -> list[Line]:
-    if not isinstance(tile.rows, Unknown):
+    if tile.unknown is None:
         return tile.rows
-    why = wrapped(tile.rows.reason, width, "dim") + wrapped(tile.rows.cure, width, "accent")
-    return [[(units.DASH, "dim")], *why][-_ROWS:]
+    cure = tile.unknown.cure if len(tile.unknown.cure) <= width else tile.unknown.cure.removeprefix("use ")
+    rows = [*wrapped(tile.unknown.reason, width, "dim"), *wrapped(cure, width, "accent"), *tile.rows]
+    return [[(units.DASH, "dim")], *rows] if len(rows) < _ROWS else rows[:_ROWS]
 
 
 def _loss(snapshot: Snapshot, label: str, reading: Reading | None, color: str) -> Tile:
     if reading is None:
-        return Tile(label, "", Unknown("none yet"))
+        return Tile(label, "", [], Unknown("none yet"))
     if math.isfinite(reading.value):
         mark, role = _TRENDS[reading.trend] if reading.trend else ("", "")
         rows: list[Line] = [[(units.value(reading.value), f"{color} bold"), gap(1), (mark, role)]]
@@ -97,7 +99,7 @@ def _speed(snapshot: Snapshot) -> Tile:
     run = snapshot.run
     pace = units.step_time(run.pace.seconds) if run.pace else ""
     if isinstance(run.speed, Unknown):
-        return Tile("TOK/S", pace, run.speed)
+        return Tile("TOK/S", "", [[(pace, "dim")]] if pace else [], run.speed)
     headline: Line = [(units.count(run.speed.tokens_per_second), "bold")]
     if run.speed.is_disputed:
         headline.append((f" real: {units.count(run.speed.sustained)}", "warning"))
@@ -111,7 +113,7 @@ def _eta(snapshot: Snapshot) -> Tile:
     run = snapshot.run
     elapsed = "" if run.elapsed is None else f"{_at_least(snapshot)}{units.duration(run.elapsed)} so far"
     if isinstance(run.eta, Unknown):
-        return Tile("ETA", elapsed, run.eta)
+        return Tile("ETA", "", [[(elapsed, "dim")]] if elapsed else [], run.eta)
     if not run.eta.seconds:
         took = elapsed and f"took {elapsed.removesuffix(' so far')}"
         return Tile(
@@ -134,10 +136,12 @@ def _eta(snapshot: Snapshot) -> Tile:
 def _cost(snapshot: Snapshot, is_roomy: bool) -> Tile:
     cost, at_least = snapshot.run.cost, _at_least(snapshot)
     if isinstance(cost, Unknown):
-        return Tile("COST", "r sets a rate" if is_roomy else "press r", cost)
+        return Tile("COST", "r sets a rate" if is_roomy else "press r", [], cost)
     note = f"{units.price(cost.rate)}/h"
     if cost.watts is not None:
         note = f"{note} for {cost.watts:.0f} W" if is_roomy else f"at {cost.watts:.0f} W"
+    if cost.so_far is None and cost.remaining is None:
+        return Tile("COST", note, [], Unknown("no timed steps"))
     rows: list[Line] = [[(at_least + units.money(cost.so_far), "bold"), (" so far", "dim")]]
     if cost.remaining == 0:
         rows[0][1] = (" in all", "dim")
