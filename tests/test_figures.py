@@ -268,6 +268,7 @@ def test_the_trend_sees_through_noise(slope, trend):
         (units.percent, 0.99999, "99.9%"),
         (units.money, 1234.567, "$1,234.57"),
         (units.price, 0.0062, "$0.0062"),
+        (units.price, 0.000999, "$0.0010"),
         (units.price, 0.44, "$0.44"),
         (units.price, 0.0675, "$0.068"),
         (units.parse_price, "$1.39/h", 1.39),

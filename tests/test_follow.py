@@ -155,6 +155,16 @@ def test_the_newest_step_comes_first_and_history_catches_up(log):
     )
 
 
+def test_a_large_append_also_shows_its_end_first(log):
+    bench = Bench(log, steps([1]))
+    bench.settle()
+    with log.open("a") as writer:
+        writer.write(steps(range(2, 20_001), elapsed=1))
+    bench.watch.read()
+    assert bench.watch.snapshot().run.step == 20_000
+    assert bench.settle().run.curves["loss"].points == 20_000
+
+
 @pytest.mark.parametrize("hold_open", [True, False])
 @pytest.mark.parametrize("seed", range(5))
 def test_chunks_add_up_to_the_file_whatever_happens_to_it(log, seed, hold_open):

@@ -114,6 +114,8 @@ class FileFollower:
             return self._reopen()
         if not self._newest and looks_binary(data[:_FINGERPRINT]):
             raise NotALogError(0, BINARY)
+        if len(data) == len(self._end) + BATCH and (preview := self._skip_ahead(self._file, self._newest)):
+            return preview
         messages = self._advance(self._file, data[len(self._end) :])
         if messages:
             return messages
@@ -133,18 +135,25 @@ class FileFollower:
 
     def _begin(self, file: FileIO) -> list[Message]:
         status = os.fstat(file.fileno())
-        self._identity, self._newest, self._sent = _identity(status), status.st_size, 0
-        self._start = _read(file, 0, min(self._newest, _FINGERPRINT))
-        self._end = _read(file, max(0, self._newest - _FINGERPRINT), min(self._newest, _FINGERPRINT))
-        self._is_behind = True
+        self._identity, self._sent, self._is_previewing = _identity(status), 0, False
         self._writers.forget()
-        self._is_previewing = (
-            self._wants_preview and self._newest >= PREVIEW_FROM and not self._start.startswith(UTF16_MARKS)
-        )
+        self._know_up_to(file, status.st_size)
         opened = Opened(max(0.0, time.time() - status.st_mtime))
-        if self._is_previewing:
-            return [opened, both_ends(file, self._newest)]
-        return [opened, *self._advance(file, b"")]
+        return [opened, *(self._skip_ahead(file, 0) or self._advance(file, b""))]
+
+    def _skip_ahead(self, file: FileIO, known: int) -> list[Message]:
+        """With much to read past `known`, show the end first. UTF-16 cannot be entered in mid-file."""
+        size = _size(file)
+        if not self._wants_preview or size - known < PREVIEW_FROM or _read(file, 0, 2) in UTF16_MARKS:
+            return []
+        self._know_up_to(file, size)
+        self._is_previewing = True
+        return [both_ends(file, size)]
+
+    def _know_up_to(self, file: FileIO, size: int) -> None:
+        length = min(size, _FINGERPRINT)
+        self._start, self._end = _read(file, 0, length), _read(file, size - length, length)
+        self._newest, self._is_behind = size, True
 
     def _advance(self, file: FileIO, appended: bytes) -> list[Message]:
         messages: list[Message] = []

@@ -67,7 +67,9 @@ class Feed:
             case messages.Opened(age):
                 self._open(now - age)
             case messages.Preview(head, tail):
-                self._preview = _preview(head, tail)
+                if not self.is_loading:
+                    self._note_growth(now)
+                self._preview, self.is_loading = _preview(head, tail), True
             case messages.PreviewChunk(data) if self._preview is not None:
                 self._preview.run.add(self._preview.parse(data, is_last=True), now)
                 self._note_growth(now)

@@ -91,7 +91,7 @@ def price(dollars: float) -> str:
     """A unit price, with the digits that cents would lose."""
     if not 0 < dollars < 1 or round(dollars, 2) == round(dollars, 6):
         return money(dollars)
-    return f"${dollars:.{min(8, max(3, 1 - math.floor(math.log10(dollars))))}f}"
+    return f"${dollars:.{min(8, max(3, 1 - math.floor(math.log10(dollars * 1.005))))}f}"
 
 
 def gibibytes(size: int | None) -> str:
