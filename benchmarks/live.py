@@ -75,9 +75,11 @@ def measure(size: tuple[int, int], log: Path, steps: int, appends: int) -> bool:
         first = time.monotonic() - began
         terminal.wait_until(lambda screen: "reading history" not in screen, timeout=600, pause=0.1)
         whole = time.monotonic() - began
-        delays = append_delays(terminal, log, range(steps + 1, steps + 1 + appends), "step {:,} ")
-        time.sleep(2)
         pid = terminal.program_pid()
+        began, before = time.monotonic(), cpu_seconds(pid)
+        delays = append_delays(terminal, log, range(steps + 1, steps + 1 + appends), "step {:,} ")
+        busy = (cpu_seconds(pid) - before) / (time.monotonic() - began)
+        time.sleep(3)
         before = cpu_seconds(pid)
         time.sleep(10)
         quiet = (cpu_seconds(pid) - before) / 10
@@ -93,7 +95,7 @@ def measure(size: tuple[int, int], log: Path, steps: int, appends: int) -> bool:
     ratio = median / statistics.median(floor)
     print(f"  append to screen         median {median * 1e3:.0f} ms, {ratio:.1f}x tail -f")
     print(f"                           95th percentile {late * 1e3:.0f} ms, worst {max(delays) * 1e3:.0f} ms")
-    print(f"  CPU with a quiet log     {quiet:.1%}")
+    print(f"  share of a core          {busy:.0%} during those appends, {quiet:.1%} with a quiet log")
     return late <= TARGET
 
 

@@ -7,7 +7,7 @@ from ..runs.figures import Given
 from .snapshot import Snapshot
 from .watch import Watch
 
-_PIPE_POLL = 0.01
+_PIPE_POLL = 0.001
 
 
 def read_once(host: Host, path: str, given: Given) -> Snapshot:

@@ -27,7 +27,8 @@ class LineSplitter:
 
     def feed(self, data: bytes) -> list[tuple[str, Ending]]:
         """The lines that `data` completes."""
-        *parts, rest = _BREAK.split(self._decode(data).replace("\x00", ""))
+        decoded = self._decode(data).replace("\x00", "")
+        *parts, rest = _BREAK.split(decoded) if "\n" in decoded or "\r" in decoded else [decoded]
         lines = []
         for text, mark in zip(parts[::2], parts[1::2], strict=True):
             if self._pending or len(text) > MAX_LINE:

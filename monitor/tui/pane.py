@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 Draw = Callable[[Scene, int, int], list[Line]]
 
-_REST = 3  # a slow pane rests this many times as long as it drew
-_LONGEST_REST = 0.5
+_REST = 8  # a slow pane rests this many times as long as it drew
+_LONGEST_REST = 2.0
 
 
 def podmon_of(widget: Widget) -> "Podmon":
