@@ -269,6 +269,7 @@ def test_the_trend_sees_through_noise(slope, trend):
         (units.money, 1234.567, "$1,234.57"),
         (units.price, 0.0062, "$0.0062"),
         (units.price, 0.000999, "$0.0010"),
+        (units.gibibytes, 143_771 * 2**20, "140.4"),
         (units.price, 0.44, "$0.44"),
         (units.price, 0.0675, "$0.068"),
         (units.parse_price, "$1.39/h", 1.39),

@@ -95,7 +95,7 @@ def price(dollars: float) -> str:
 
 
 def gibibytes(size: int | None) -> str:
-    return DASH if size is None else f"{size / _GIB:.{1 if size < 100 * _GIB else 0}f}"
+    return DASH if size is None else f"{size / _GIB:.{1 if size < 1000 * _GIB else 0}f}"
 
 
 def disk(size: int | None) -> str:
