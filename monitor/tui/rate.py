@@ -32,7 +32,7 @@ class RateDialog(ModalScreen[Price]):
     def compose(self) -> ComposeResult:
         with Vertical() as box:
             box.border_title, box.border_subtitle = "price in USD", "enter sets, esc cancels"
-            yield Input(self._now, max_length=24, compact=True)
+            yield Input(self._now, placeholder="type a price", max_length=24, compact=True)
             yield Label(_HINT, markup=False)
 
     def on_mount(self) -> None:
