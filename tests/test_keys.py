@@ -5,6 +5,7 @@ import pytest
 from podmon.hosts import Found
 from podmon.live.loop import Choice, Choices
 from podmon.runs.hardware import GpuSample
+from podmon.tui import pane
 from podmon.tui.themes import BUNDLED, load_themes
 from support import logs
 from support.hosts import Bench, h100
@@ -57,6 +58,22 @@ def test_any_metric_can_take_the_large_chart(bench):
 )
 def test_pages_close_again(bench, keys):
     assert screen_after(app_of(bench.settle()), *keys) == screen_after(app_of(bench.settle()))
+
+
+def test_a_chart_key_does_not_wait_for_the_charts_rest(bench, monkeypatch):
+    monkeypatch.setattr(pane, "_REST", 1e9)
+    monkeypatch.setattr(pane, "_LONGEST_REST", 3600)
+    source = Prepared(bench.settle())
+    app = app_of(source)
+
+    async def script(pilot):
+        source.send(bench.append(logs.steps([301], elapsed=700)))
+        await pilot.pause()
+        await pilot.press("s")
+        await settle(pilot)
+        assert "smooth heavy" in text_of(app)
+
+    drive(app, script)
 
 
 def test_the_log_follows_until_searched_and_again_after_end(tmp_path):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 from rich.segment import Segment
 from textual.geometry import Region
 from textual.strip import Strip
+from textual.timer import Timer
 from textual.widget import Widget
 
 from .ink import Line, fit
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 Draw = Callable[[Scene, int, int], list[Line]]
 
 _REST = 8  # a slow pane rests this many times as long as it drew
+_SHORTEST_REST = 0.01  # a timer needs a delay above zero
 _LONGEST_REST = 2.0
 
 
@@ -69,7 +71,7 @@ class SlowPane(Pane):
     """For charts: draws on a thread, and only when a curve changed, so that no key or number waits."""
 
     _is_drawing = False
-    _rests_until = 0.0
+    _rest: Timer | None = None
     _drawn_view: object = None
     _drawn_data: object = None
 
@@ -84,12 +86,10 @@ class SlowPane(Pane):
         scene = podmon_of(self).scene
         if self._is_drawing or scene is None or not self.size.width or self.is_current:
             return
-        self._is_drawing = True
-        rest = self._rests_until - time.monotonic()
-        if rest <= 0 or self._drawn_view != self._inputs(scene)[0]:  # a key or a resize does not wait
+        # Only new data waits for the rest to end: a key or a resize does not.
+        if self._rest is None or self._drawn_view != self._inputs(scene)[0]:
+            self._is_drawing = True
             self.call_after_refresh(self._begin)
-        else:
-            self.set_timer(rest, self._begin)
 
     def forget(self) -> None:
         """Something outside the Scene has changed the picture."""
@@ -115,5 +115,12 @@ class SlowPane(Pane):
 
     def _finish(self, lines: list[Line], seconds: float) -> None:
         self._show(lines)
-        self._is_drawing, self._rests_until = False, time.monotonic() + min(_LONGEST_REST, _REST * seconds)
+        if self._rest is not None:
+            self._rest.stop()
+        self._is_drawing = False
+        self._rest = self.set_timer(min(_LONGEST_REST, max(_SHORTEST_REST, _REST * seconds)), self._wake)
+        self.redraw()
+
+    def _wake(self) -> None:
+        self._rest = None
         self.redraw()
