@@ -5,6 +5,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from ..logs.reader import LogReader
@@ -54,7 +55,7 @@ def _walk(folder: Path) -> list[tuple[float, Path]]:
     while folders and seen < _MAX_ENTRIES and time.monotonic() < deadline:
         parent, depth = folders.popleft()
         with suppress(OSError), os.scandir(parent) as entries:
-            for _, entry in zip(range(_MAX_ENTRIES // 10), entries, strict=False):
+            for entry in islice(entries, _MAX_ENTRIES // 10):
                 seen += 1
                 with suppress(OSError):
                     if entry.name.startswith(".") or entry.name in _SKIPPED:

@@ -58,8 +58,8 @@ def as_text(snapshot: Snapshot) -> str:
     ]
     if run.step is None:
         rows.append(("metrics", f"none yet. Looked for {LOOKED_FOR}."))
-        tail = range(max(0, len(log.lines) - _TAIL_LINES), len(log.lines))
-        rows += [("text" if at == tail[0] else "", log.lines[at][:_TAIL_WIDTH]) for at in tail]
+        tail = log.lines.last(_TAIL_LINES)
+        rows += [("" if at else "text", line[:_TAIL_WIDTH]) for at, line in enumerate(tail)]
     else:
         rows += _figure_rows(snapshot)
     if log.bad_lines:
@@ -117,10 +117,9 @@ def _figure_rows(snapshot: Snapshot) -> list[tuple[str, str]]:
 
 
 def _gpu_text(gpu: Gpu) -> str:
-    memory = f"{units.gibibytes(gpu.memory_used)}/{units.gibibytes(gpu.memory_total)} GiB"
     parts = [
         gpu.name or units.DASH,
-        f"{'system RAM' if gpu.memory_is_system else 'VRAM'} {memory}",
+        f"{gpu.memory_name} {units.memory(gpu.memory_used, gpu.memory_total)}",
         f"busy {units.reading(gpu.utilization, '%')}",
         f"{units.reading(gpu.power_watts)}/{units.reading(gpu.power_limit_watts)} W",
         units.reading(gpu.temperature, "°C"),

@@ -16,9 +16,8 @@ from .settings import Settings, add_figure_flags, add_theme_flag, load_settings
 from .status import print_status
 
 HELP = "show the dashboard (the default command)"
-_SWITCH_INTERVAL = (
-    0.001  # a repaint waits for the interpreter lock many times while history or charts are busy
-)
+# A repaint waits for the interpreter lock many times while history or charts are busy.
+_SWITCH_INTERVAL = 0.001
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +35,6 @@ def run(flags: argparse.Namespace) -> int:
     settings = load_settings(flags)
     if not sys.stdout.isatty():
         return show(LocalHost(), flags.paths or ["."], settings)
-    # With the log on standard input, keys must come from the terminal itself.
     paths = [STDIN if path == "/dev/stdin" else path for path in flags.paths] or [
         STDIN if _is_piped() else "."
     ]
@@ -88,6 +86,7 @@ def _is_piped() -> bool:
 
 
 def _take_keyboard() -> None:
+    """With the log on standard input, keys must come from the terminal itself."""
     if os.isatty(0):
         return
     try:

@@ -3,14 +3,14 @@
 import re
 
 from .format import COUNT, NUMBER, BadLineError, Format, named_numbers, number
-from .records import LOSS, MFU, TOKENS_PER_SECOND, VAL_LOSS, Event, Header, Metrics, Record
+from .records import LOSS, MFU, STEP_MS, TOKENS_PER_SECOND, VAL_LOSS, Event, Header, Metrics, Record
 
 _STEP = re.compile(rf"step {{1,8}}({COUNT})/({COUNT}) \| (?:train )?loss ")
 _LOSS = re.compile(rf" *({NUMBER}) (?:\(({NUMBER})z\))?\|")
 _NORM = re.compile(rf"norm +({NUMBER}) (?:\(({NUMBER})z\))?\|")
 _FIELDS = {
     "lr": re.compile(rf"lr ({NUMBER}) \|"),
-    "step_ms": re.compile(rf"[ (]({NUMBER}) ms \|"),
+    STEP_MS: re.compile(rf"[ (]({NUMBER}) ms \|"),
     MFU: re.compile(rf" ({NUMBER})% (?:\w{{1,8}} )?MFU"),
     TOKENS_PER_SECOND: re.compile(rf" ({NUMBER}) tok/s"),
 }
@@ -71,7 +71,7 @@ class LlmcStdout(Format):
         for name, found in (("loss_z", loss), ("grad_norm_z", norm)):
             if found and found[2] and "nan" not in found[2]:  # (+nanz): too few steps for a z-score
                 values[name] = number(found[2])
-        seconds = values["step_ms"] / 1000 if "step_ms" in values else None
+        seconds = values[STEP_MS] / 1000 if STEP_MS in values else None
         records: list[Record] = [Metrics(step, values, total_steps=total or None, step_seconds=seconds)]
         if self._early:
             records.insert(0, Metrics(max(step - 1, 0), self._early, training=False))

@@ -6,6 +6,7 @@ from .format import COUNT, NUMBER, BadLineError, Format, named_numbers, number
 from .records import (
     LOSS,
     MFU,
+    STEP_MS,
     TOKENS,
     TOKENS_PER_SECOND,
     VAL_BPB,
@@ -82,8 +83,8 @@ class Nanochat(Format):
         if found[3] and row.total_steps is None:
             row.fraction = number(found[3]) / 100
         if dt := _DT.search(rest):
-            values["step_ms"] = number(dt[1])
-            row.step_seconds = values["step_ms"] / 1000
+            values[STEP_MS] = number(dt[1])
+            row.step_seconds = values[STEP_MS] / 1000
         if total_time := _TOTAL_TIME.search(rest):
             row.elapsed = number(total_time[1]) * 60
         if "num_tokens" in values:

@@ -9,6 +9,7 @@ VAL_LOSS = "val_loss"
 VAL_BPB = "val_bpb"
 TOKENS = "tokens"  # cumulative
 TOKENS_PER_SECOND = "tokens_per_second"
+STEP_MS = "step_ms"
 MFU = "mfu"  # per cent
 
 MAX_COUNT = 2**53  # steps and token counts stay exact as floats

@@ -29,6 +29,9 @@ class Lines:
             return self.blocks[block][offset]
         return self.newest[index - len(self.blocks) * _BLOCK]
 
+    def last(self, count: int) -> list[str]:
+        return [self[at] for at in range(max(0, len(self) - count), len(self))]
+
     def __iter__(self) -> Iterator[str]:
         return chain(*self.blocks, self.newest)
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..logs.records import TOKENS, TOKENS_PER_SECOND
+from ..logs.records import STEP_MS, TOKENS, TOKENS_PER_SECOND
 from .pace import Pace
 from .run import Run
 
@@ -151,7 +151,7 @@ def _no_pace(run: Run) -> Unknown:
 
 def _is_disputed(run: Run) -> bool:
     """Some nanochat versions leave gradient accumulation out of their tok/sec."""
-    step_ms, speeds = run.series.get("step_ms"), run.series[TOKENS_PER_SECOND]
+    step_ms, speeds = run.series.get(STEP_MS), run.series[TOKENS_PER_SECOND]
     if not run.tokens_per_step or not step_ms:
         return False
     # Every recent step must disagree: llm.c's figure is a moving average, which lags a change.

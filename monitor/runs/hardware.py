@@ -28,6 +28,10 @@ class Gpu:
     processes: tuple[GpuProcess, ...] | None = None
 
     @property
+    def memory_name(self) -> str:
+        return "system RAM" if self.memory_is_system else "VRAM"
+
+    @property
     def is_readable(self) -> bool:
         readings = (self.memory_used, self.utilization, self.power_watts, self.temperature)
         return any(reading is not None for reading in readings)

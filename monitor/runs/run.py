@@ -11,6 +11,7 @@ from .timeline import Timeline
 MAX_METRICS = 500
 MAX_EVENTS = 500
 _FOLLOWS_WITHIN = 2  # strides
+_LATE_WITHIN = 2
 
 
 class Run:
@@ -77,7 +78,7 @@ class Run:
                 self.timeline.begin(row.step, new_run=True, time=(self._header or Header()).time)
         elif (
             self._header is None
-            and max(self._lowest_step + 1, previous - 2 * self.stride) <= row.step < previous
+            and max(self._lowest_step + 1, previous - _LATE_WITHIN * self.stride) <= row.step < previous
         ):
             return  # another rank's copy of a row, a little late
         elif row.step < previous or self._header is not None:

@@ -25,6 +25,9 @@ class _Clock(enum.IntEnum):
     DURATION = 4
 
 
+_WALL_CLOCKS = (_Clock.ARRIVAL, _Clock.TIMESTAMP)
+
+
 class Timeline:
     """A segment is one process's steps by one clock. Pace comes from the newest; time adds up over all."""
 
@@ -60,7 +63,9 @@ class Timeline:
 
     def take_break(self, row: Metrics, arrival: float | None) -> float:
         """A wall clock runs on while a job is down. A pause that looks so is returned, and left out."""
-        now = {_Clock.TIMESTAMP: row.time, _Clock.ARRIVAL: arrival}.get(self._clock)
+        if self._clock not in _WALL_CLOCKS:
+            return 0.0
+        now = row.time if self._clock is _Clock.TIMESTAMP else arrival
         gap = 0.0 if now is None else now - self._seconds[-1]
         if gap <= _LEAST_BREAK or not 0 < self.newest_gap < gap / _BREAK_IN_ROWS:
             return 0.0

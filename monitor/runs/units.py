@@ -98,6 +98,10 @@ def gibibytes(size: int | None) -> str:
     return DASH if size is None else f"{size / _GIB:.{1 if size < 1000 * _GIB else 0}f}"
 
 
+def memory(used: int | None, total: int | None) -> str:
+    return f"{gibibytes(used)}/{gibibytes(total)} GiB"
+
+
 def disk(size: int | None) -> str:
     if size is None:
         return DASH

@@ -85,6 +85,5 @@ def _no_metrics(snapshot: Snapshot, width: int, height: int) -> list[Line]:
     else:
         title, text = "no metrics yet", f"Looked for {LOOKED_FOR}."
     body = [*wrapped(text, width - 4, "dim"), []]
-    shown = range(max(0, len(log.lines) - (height - 2 - len(body))), len(log.lines))
-    body += [[(log.lines[at], "")] for at in shown]
+    body += [[(line, "")] for line in log.lines.last(height - 2 - len(body))]
     return boxed([(title, "accent bold")], indented(body), width, height)

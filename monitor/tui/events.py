@@ -2,7 +2,7 @@
 
 from ..live.snapshot import Snapshot
 from ..runs import units
-from .ink import Line, boxed, gap, indented, width_of, wrapped
+from .ink import Line, gap, section, width_of, wrapped
 from .scene import Scene
 
 _COLORS = {
@@ -33,7 +33,7 @@ def draw_event_page(scene: Scene, width: int, height: int) -> list[Line]:
         body = [line for lead, text in entries for line in _hanging(lead, text, width - 4)] or [
             [("none", "dim")]
         ]
-        lines += boxed([(title, "accent bold")], indented(body), width, len(body) + 2)
+        lines += section(title, body, width)
     return lines
 
 

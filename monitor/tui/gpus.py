@@ -1,4 +1,4 @@
-"""GPUs and the machine, at three levels of detail: rows on the dashboard, and a page of their own."""
+"""GPUs and the machine, as rows on the dashboard and as a page of their own."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,7 +6,21 @@ from collections.abc import Callable, Sequence
 from ..live.snapshot import Hardware
 from ..runs import units
 from ..runs.hardware import Gpu, GpuProcess, MachineSample
-from .ink import Line, beside, boxed, fit, gap, indented, joined, meter, shares, sparkline, trace, width_of
+from .ink import (
+    Line,
+    beside,
+    boxed,
+    fit,
+    gap,
+    indented,
+    joined,
+    meter,
+    section,
+    shares,
+    sparkline,
+    trace,
+    width_of,
+)
 from .scene import Scene
 
 History = Sequence[Gpu]
@@ -55,7 +69,7 @@ def history_rows(history: History, width: int, rows: int) -> list[Line]:
     readings: list[tuple[str, float | None, str, list[float | None], str]] = [
         ("busy", 100, "%", [each.utilization for each in history], "good"),
         (
-            _memory_word(gpu),
+            gpu.memory_name,
             memory_scale,
             " GiB",
             [_share(each.memory_used, 2**30) for each in history],
@@ -76,11 +90,9 @@ def history_rows(history: History, width: int, rows: int) -> list[Line]:
 
 def draw_gpu_page(scene: Scene, width: int, height: int) -> list[Line]:
     hardware = scene.snapshot.hardware
-    lines = boxed(
-        [("machine", "accent bold")], indented([joined(_machine_parts(hardware.machine), 3)]), width, 3
-    )
+    lines = section("machine", [joined(_machine_parts(hardware.machine), 3)], width)
     if hardware.sample is None or not hardware.sample.gpus:
-        return lines + boxed([("GPU", "accent bold")], indented([_no_gpus(hardware)]), width, 3)
+        return lines + section("GPU", [_no_gpus(hardware)], width)
     for gpu in hardware.sample.gpus:
         history = hardware.history[gpu.index]
         cells: tuple[Cell, ...] = (_memory(12), _busy(0), _power, _temperature)
@@ -117,7 +129,7 @@ def _no_gpus(hardware: Hardware) -> Line:
 
 
 def _machine_parts(machine: MachineSample) -> list[Line]:
-    memory = f"{units.gibibytes(machine.memory_used)}/{units.gibibytes(machine.memory_total)} GiB"
+    memory = units.memory(machine.memory_used, machine.memory_total)
     is_low = machine.disk_free is not None and machine.disk_free < _LOW_DISK
     return [
         [("CPU ", "dim"), (units.reading(machine.cpu_percent, "%").ljust(3), "")],
@@ -128,10 +140,6 @@ def _machine_parts(machine: MachineSample) -> list[Line]:
 
 def _share(part: float | None, whole: float | None) -> float | None:
     return part / whole if part is not None and whole else None
-
-
-def _memory_word(gpu: Gpu) -> str:
-    return "system RAM" if gpu.memory_is_system else "VRAM"
 
 
 def _label(gpu: Gpu, _: History) -> Line:
@@ -162,7 +170,7 @@ def _memory(bar: int) -> Cell:
                 (f"/{units.reading(_share(gpu.memory_total, 2**30))}G{' sys' * gpu.memory_is_system}", "dim"),
             ]
         total = (f"/{units.gibibytes(gpu.memory_total)} GiB", "dim")
-        return [(f"{_memory_word(gpu)} ", "dim"), *meter(share, bar, color), gap(1), used, total]
+        return [(f"{gpu.memory_name} ", "dim"), *meter(share, bar, color), gap(1), used, total]
 
     return cell
 

@@ -1,7 +1,7 @@
 """The help page."""
 
 from .chart import DOT, NON_FINITE
-from .ink import Line, boxed, indented, wrapped
+from .ink import Line, section, wrapped
 from .keys import BACK, EVERYWHERE
 from .scene import Scene
 
@@ -29,9 +29,4 @@ def draw_help(scene: Scene, width: int, height: int) -> list[Line]:
         *wrapped(log.path, width - 4),
         [("format ", "dim"), (log.format or "not known yet", "")],
     ]
-    sections = (("keys", keys), ("signs", signs), ("log", source))
-    return [
-        line
-        for title, body in sections
-        for line in boxed([(title, "accent bold")], indented(body), width, len(body) + 2)
-    ]
+    return [*section("keys", keys, width), *section("signs", signs, width), *section("log", source, width)]

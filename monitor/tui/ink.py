@@ -74,6 +74,11 @@ def boxed(title: Line, body: list[Line], width: int, height: int, note: Line | N
     ]
 
 
+def section(title: str, body: list[Line], width: int) -> list[Line]:
+    """A frame on a scrolling page, as tall as its body."""
+    return boxed([(title, "accent bold")], indented(body), width, len(body) + 2)
+
+
 def shares(total: int, count: int) -> list[int]:
     """`total` split as evenly as whole cells allow."""
     return [total * (at + 1) // count - total * at // count for at in range(count)]

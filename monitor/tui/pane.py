@@ -37,8 +37,8 @@ class Pane(Widget):
 
     ALLOW_SELECT = False
 
-    def __init__(self, draw: Draw, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, draw: Draw, *, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
         self._draw = draw
         self._lines: list[Line] = []
 
