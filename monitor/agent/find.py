@@ -4,7 +4,6 @@ import os
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from ..logs.reader import LogReader
 from ..logs.records import LOSS
 from ..runs.run import Run
 from .follow import both_ends, open_log
+from .messages import Found
 
 MAX_DEPTH = 5
 _MAX_ENTRIES = 50_000
@@ -22,16 +22,6 @@ _SMALL = 64 * 1024
 _LOG_SUFFIXES = (".log", ".out")  # offered even without metrics, if nothing better is found
 _OTHER_SUFFIXES = (".jsonl", ".txt", ".err")
 _SKIPPED = frozenset({"node_modules", "site-packages", "__pycache__", "venv"})
-
-
-@dataclass(frozen=True, slots=True)
-class Found:
-    path: str
-    age: float | None = None  # seconds since it was last written
-    format: str | None = None
-    step: int | None = None
-    total_steps: int | None = None
-    loss: float | None = None
 
 
 def find_runs(folder: Path) -> list[Found]:

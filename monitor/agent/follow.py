@@ -4,7 +4,11 @@ import os
 import re
 import stat
 import time
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from io import FileIO
+from itertools import islice
 from pathlib import Path
 
 from ..logs.text import UTF16_MARKS, looks_binary
@@ -12,13 +16,16 @@ from .messages import (
     BATCH,
     BINARY,
     FLOOD,
+    Bookmark,
     CaughtUp,
     Chunk,
+    Kind,
     Message,
     Missing,
     Opened,
     Preview,
     PreviewChunk,
+    Resumed,
     Unreadable,
     WriterExited,
 )
@@ -28,6 +35,7 @@ PREVIEW_FROM = 256 * 1024
 _HEAD = 16 * 1024
 _TAIL = 48 * 1024
 _FINGERPRINT = 4096
+_MAX_NEIGHBOURS = 5_000
 _LINE_BREAK = re.compile(rb"[\r\n]")
 
 
@@ -53,6 +61,21 @@ def open_log(path: Path) -> FileIO:
     return file
 
 
+def kind_of(path: Path) -> Kind:
+    """Raises OSError if `path` is there but cannot be read as a log."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return "missing"
+    if stat.S_ISFIFO(mode):
+        return "pipe"
+    if stat.S_ISDIR(mode):
+        os.scandir(path).close()
+        return "folder"
+    open_log(path).close()
+    return "file"
+
+
 def both_ends(file: FileIO, size: int) -> Preview:
     """The first and last whole lines of a file that is larger than both together."""
     head, tail = _read(file, 0, _HEAD), _read(file, size - _TAIL, _TAIL)
@@ -63,8 +86,17 @@ def both_ends(file: FileIO, size: int) -> Preview:
 class FileFollower:
     """Each `read` returns at once, with a bounded amount of data."""
 
-    def __init__(self, path: Path, *, preview: bool = True, hold_open: bool = os.name != "nt") -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        preview: bool = True,
+        hold_open: bool = os.name != "nt",
+        resume_at: Bookmark | None = None,
+    ) -> None:
         self._path = path
+        self._resume_at = resume_at
+        self._holds_back = False
         self._wants_preview = preview
         self._hold_open = hold_open  # on Windows an open file cannot be renamed or deleted by its writer
         self._file: FileIO | None = None
@@ -78,7 +110,9 @@ class FileFollower:
         self._start = b""  # a rewritten file may be longer than before, so both ends are compared
         self._end = b""
 
-    def read(self) -> list[Message]:
+    def read(self, *, backlog: bool = True) -> list[Message]:
+        """Without `backlog`, only what is new: history stays where it is until a later call."""
+        self._holds_back = not backlog
         try:
             messages = self._poll()
         except FileNotFoundError:
@@ -89,10 +123,17 @@ class FileFollower:
         finally:
             if not self._hold_open:
                 self.close()
-        if self._trouble is not None and not messages:
+        if self._trouble is not None and not messages and not self._is_behind:
             messages.append(CaughtUp())
         self._trouble = None
         return messages
+
+    def bookmark(self) -> Bookmark | None:
+        """Where another follower can go on, once all messages so far have been taken in."""
+        if self._identity is None:
+            return self._resume_at
+        checksum = zlib.crc32(self._start + self._end)
+        return Bookmark(self._sent, self._newest, checksum, self._writers.knows_any)
 
     def close(self) -> None:
         if self._file is not None:
@@ -104,6 +145,8 @@ class FileFollower:
         return [trouble] if is_news else []
 
     def _poll(self) -> list[Message]:
+        if self._resume_at is not None and (resumed := self._resume(self._resume_at)):
+            return resumed
         if self._file is None:
             self._file = open_log(self._path)
             if _identity(os.fstat(self._file.fileno())) != self._identity:
@@ -117,7 +160,7 @@ class FileFollower:
         if len(data) == len(self._end) + BATCH and (preview := self._skip_ahead(self._file, self._newest)):
             return preview
         messages = self._advance(self._file, data[len(self._end) :])
-        if messages:
+        if messages or self._is_behind:
             return messages
         # The old file is drained. Stay on it while its successor is empty: its writer may not have moved.
         status = self._path.stat()
@@ -136,10 +179,24 @@ class FileFollower:
     def _begin(self, file: FileIO) -> list[Message]:
         status = os.fstat(file.fileno())
         self._identity, self._sent, self._is_previewing = _identity(status), 0, False
+        self._resume_at = None
         self._writers.forget()
         self._know_up_to(file, status.st_size)
-        opened = Opened(max(0.0, time.time() - status.st_mtime))
-        return [opened, *(self._skip_ahead(file, 0) or self._advance(file, b""))]
+        return [Opened(_age(status)), *(self._skip_ahead(file, 0) or self._advance(file, b""))]
+
+    def _resume(self, bookmark: Bookmark) -> list[Message]:
+        """If the log was rotated meanwhile, its rest is read under the new name before its successor."""
+        file = _open_at(self._path, bookmark)
+        if file is None:
+            return []
+        status = os.fstat(file.fileno())
+        self._file, self._identity, self._resume_at = file, _identity(status), None
+        self._sent = bookmark.sent
+        self._know_up_to(file, status.st_size)
+        if bookmark.had_writer:
+            self._writers.expect_one()
+        resumed = Resumed(_age(status), has_grown=status.st_size > bookmark.known)
+        return [resumed, *(self._skip_ahead(file, self._sent) or self._advance(file, b""))]
 
     def _skip_ahead(self, file: FileIO, known: int) -> list[Message]:
         """With much to read past `known`, show the end first. UTF-16 cannot be entered in mid-file."""
@@ -151,8 +208,7 @@ class FileFollower:
         return [both_ends(file, size)]
 
     def _know_up_to(self, file: FileIO, size: int) -> None:
-        length = min(size, _FINGERPRINT)
-        self._start, self._end = _read(file, 0, length), _read(file, size - length, length)
+        self._start, self._end = _fingerprints(file, size)
         self._newest, self._is_behind = size, True
 
     def _advance(self, file: FileIO, appended: bytes) -> list[Message]:
@@ -165,17 +221,44 @@ class FileFollower:
                 messages.append(PreviewChunk(appended))
         if self._sent < self._newest:
             is_new = self._sent + len(appended) == self._newest
-            data = appended if is_new else _read(file, self._sent, min(BATCH, self._newest - self._sent))
-            self._sent += len(data)
-            is_live = is_new and not self._is_behind and len(data) <= FLOOD
+            is_live = is_new and not self._is_behind and len(appended) <= FLOOD
             self._is_behind = not is_live
-            messages.append(
-                Chunk(data, is_live, None if is_live else self._sent / max(_size(file), self._newest))
-            )
+            if is_live or not self._holds_back:
+                data = appended if is_new else _read(file, self._sent, min(BATCH, self._newest - self._sent))
+                self._sent += len(data)
+                fraction = None if is_live else self._sent / max(_size(file), self._newest)
+                messages.append(Chunk(data, is_live, fraction))
         if self._is_behind and self._sent == self._newest and len(appended) < BATCH:
             self._is_behind = self._is_previewing = False
             messages.append(CaughtUp())
         return messages
+
+
+def _open_at(path: Path, bookmark: Bookmark) -> FileIO | None:
+    for candidate in _names_after_rotation(path) if bookmark.known else [path]:
+        with suppress(OSError):
+            file = open_log(candidate)
+            if zlib.crc32(b"".join(_fingerprints(file, bookmark.known))) == bookmark.checksum:
+                return file
+            file.close()
+    return None
+
+
+def _names_after_rotation(path: Path) -> Iterator[Path]:
+    """`train.log` itself, then the likes of `train.log.1` and `train-old.log`, the longest file first."""
+    yield path
+    with suppress(OSError), os.scandir(path.parent) as entries:
+        kin = [each for each in islice(entries, _MAX_NEIGHBOURS) if path.stem in each.name and each.is_file()]
+        yield from (Path(each) for each in sorted(kin, key=lambda each: -each.stat().st_size))
+
+
+def _fingerprints(file: FileIO, size: int) -> tuple[bytes, bytes]:
+    length = min(size, _FINGERPRINT)
+    return _read(file, 0, length), _read(file, size - length, length)
+
+
+def _age(status: os.stat_result) -> float:
+    return max(0.0, time.time() - status.st_mtime)
 
 
 def _read(file: FileIO, offset: int, size: int) -> bytes:

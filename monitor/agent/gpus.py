@@ -26,6 +26,7 @@ _THROTTLES = (
 )
 _UNKNOWN_SIZE = 2**63  # NVML sets every bit of a size that it does not know
 _RETRY_AFTER = 10.0
+HUNG = GpuSample(problem="the NVIDIA driver does not answer", is_fault=True)
 
 
 class GpuReader:

@@ -1,6 +1,7 @@
-"""What the agent says about the log that it follows. Plain data, so that it can cross a wire."""
+"""What the agent says about logs. Plain data, so that it can cross a wire."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -8,6 +9,14 @@ class Opened:
     """The bytes that follow start a file: the first, or one that replaced it."""
 
     age: float  # seconds since it was last written
+
+
+@dataclass(frozen=True, slots=True)
+class Resumed:
+    """A new follower has found the place of a Bookmark. The bytes that follow go on from there."""
+
+    age: float
+    has_grown: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +68,43 @@ class Closed:
     """The pipe ended."""
 
 
-Message = Opened | Preview | PreviewChunk | Chunk | CaughtUp | Missing | Unreadable | WriterExited | Closed
+Message = (
+    Opened
+    | Resumed
+    | Preview
+    | PreviewChunk
+    | Chunk
+    | CaughtUp
+    | Missing
+    | Unreadable
+    | WriterExited
+    | Closed
+)
+Kind = Literal["file", "folder", "pipe", "missing"]
+
+
+@dataclass(frozen=True, slots=True)
+class Bookmark:
+    """A follower's place. It knows the file by content, since a restart can change devices and inodes."""
+
+    sent: int  # the offset up to which Chunks were sent
+    known: int  # the offset up to which the file was seen
+    checksum: int  # of its first bytes, and of those before `known`
+    had_writer: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """A log that a search came across."""
+
+    path: str
+    age: float | None = None  # seconds since it was last written
+    format: str | None = None
+    step: int | None = None
+    total_steps: int | None = None
+    loss: float | None = None
+    is_live: bool = False  # the main log of a job that runs now
+
 
 BATCH = 64 * 1024  # bytes a Chunk at most: small enough to parse between two key presses
 FLOOD = 32 * 1024  # more than this at once was not written just now

@@ -8,6 +8,7 @@ from . import processes
 _CHECK_EVERY = 1.0
 _LONGEST_BETWEEN_SEARCHES = 30.0
 _SEARCH_BUDGET = 0.05  # seconds
+_UNSEEN = {0: -1}  # stands for a writer that an earlier watch knew; no process has pid 0
 
 
 class WriterWatch:
@@ -19,6 +20,14 @@ class WriterWatch:
         self._suspects: dict[int, int] = {}
         self._next_check = 0.0
         self._pause = _CHECK_EVERY
+
+    @property
+    def knows_any(self) -> bool:
+        return bool(self._writers)
+
+    def expect_one(self) -> None:
+        """There was a writer before this watch began, so finding none means that it has exited."""
+        self._writers = dict(_UNSEEN)
 
     def have_exited(self) -> bool:
         """True from when the last known writer is gone until `forget`, or until another is found."""

@@ -1,16 +1,15 @@
 """Reach an agent. `Host` is all that the layers above know of where a run is."""
 
 from collections.abc import Callable
-from typing import Literal, Protocol
+from typing import Protocol
 
 from ..agent import messages
-from ..agent.find import Found
+from ..agent.messages import Found, Kind
 from ..runs.hardware import GpuSample, MachineSample
 
 __all__ = ["STDIN", "Found", "Host", "Kind", "Probe", "messages"]
 
 STDIN = "-"
-Kind = Literal["file", "folder", "pipe", "missing"]
 
 
 class Probe(Protocol):

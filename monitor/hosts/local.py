@@ -1,22 +1,19 @@
 """This machine: the agent runs in our own process."""
 
 import os
-import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from ..agent.find import Found, find_runs
-from ..agent.follow import FileFollower, open_log
-from ..agent.gpus import GpuReader
+from ..agent.find import find_runs
+from ..agent.follow import FileFollower, kind_of
+from ..agent.gpus import HUNG, GpuReader
 from ..agent.machine import MachineReader
 from ..agent.messages import Message
 from ..agent.pipe import PipeFollower
 from ..agent.sampler import Sampler
 from ..runs.hardware import GpuSample, MachineSample
-from . import STDIN, Kind, Probe
+from . import STDIN, Found, Kind, Probe
 from .wakeups import Wakeups
-
-_HUNG = GpuSample(problem="the NVIDIA driver does not answer", is_fault=True)
 
 
 class LocalHost:
@@ -26,17 +23,7 @@ class LocalHost:
         self._stdin = stdin
 
     def kind(self, path: str) -> Kind:
-        if _is_pipe(path):
-            return "pipe"
-        try:
-            mode = Path(path).stat().st_mode
-        except FileNotFoundError:
-            return "missing"
-        if stat.S_ISDIR(mode):
-            os.scandir(path).close()
-            return "folder"
-        open_log(Path(path)).close()
-        return "file"
+        return "pipe" if path == STDIN else kind_of(Path(path))
 
     def find(self, folder: str) -> list[Found]:
         return find_runs(Path(folder))
@@ -53,7 +40,7 @@ class _LocalProbe:
     def __init__(self, follower: FileFollower | PipeFollower, place: Path, wakeups: Wakeups | None) -> None:
         self.is_pipe = isinstance(follower, PipeFollower)
         self._follower, self._wakeups = follower, wakeups
-        self._gpus = Sampler(GpuReader().sample, hung=_HUNG)
+        self._gpus = Sampler(GpuReader().sample, hung=HUNG)
         self._machine = Sampler(MachineReader(place).sample, hung=MachineSample())
 
     def read(self) -> list[Message]:

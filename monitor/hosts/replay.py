@@ -11,11 +11,10 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from ..agent.find import Found
 from ..agent.follow import FileFollower
 from ..agent.messages import Message
 from ..runs.hardware import Gpu, GpuProcess, GpuSample, MachineSample
-from . import Kind, Probe
+from . import Found, Kind, Probe
 
 _RECORDING = "sample_run.jsonl.gz"  # made by benchmarks/record_sample.py
 _JOIN_AT = 0.4  # the share of the run that has passed when the replay starts

@@ -66,6 +66,10 @@ class Feed:
         match message:
             case messages.Opened(age):
                 self._open(now - age)
+            case messages.Resumed(age, has_grown):
+                self.is_loading = True  # so that what follows is not taken for having been written just now
+                if has_grown:
+                    self._note_growth(now - age)
             case messages.Preview(head, tail):
                 if not self.is_loading:
                     self._note_growth(now)
