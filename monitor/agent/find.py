@@ -19,28 +19,47 @@ _MAX_OPENED = 100  # the newest candidates
 _SECONDS = 2.0  # for the walk, and as much again for reading
 _SMALL = 64 * 1024
 
-_LOG_SUFFIXES = (".log", ".out")  # offered even without metrics, if nothing better is found
-_OTHER_SUFFIXES = (".jsonl", ".txt", ".err")
-_SKIPPED = frozenset({"node_modules", "site-packages", "__pycache__", "venv"})
+LOG_SUFFIXES = (".log", ".out", ".jsonl", ".txt", ".err")
+_NAMED_LIKE_LOGS = (".log", ".out", "log.jsonl")  # offered even without metrics, if nothing better is found
+_SKIPPED = frozenset(
+    {
+        "node_modules",
+        "site-packages",
+        "dist-packages",
+        "__pycache__",
+        "venv",
+        "miniconda3",
+        "miniforge3",
+        "anaconda3",
+    }
+)
 
 
 def find_runs(folder: Path) -> list[Found]:
-    """The logs in a known format or, if there are none, the files named like logs. Newest first."""
-    candidates = sorted(_walk(folder), reverse=True)[:_MAX_OPENED]
+    return best_of(inspect_newest(walk(folder, _SECONDS)))
+
+
+def best_of(found: list[Found]) -> list[Found]:
+    """The logs in a known format or, if there are none, the files named like logs."""
+    runs = [each for each in found if each.format]
+    return runs or [each for each in found if each.path.lower().endswith(_NAMED_LIKE_LOGS)]
+
+
+def inspect_newest(files: list[tuple[float, Path]]) -> list[Found]:
+    """What is in the text files among these, which come with when they were modified. Newest first."""
     deadline = time.monotonic() + _SECONDS
     found: list[Found] = []
-    for modified, path in candidates:
+    for modified, path in sorted(files, reverse=True)[:_MAX_OPENED]:
         with suppress(OSError):
             found.append(_inspect(path, max(0.0, time.time() - modified)))
         if time.monotonic() > deadline:
             break
-    runs = [each for each in found if each.format]
-    return runs or [each for each in found if each.path.lower().endswith((*_LOG_SUFFIXES, "log.jsonl"))]
+    return found
 
 
-def _walk(folder: Path) -> list[tuple[float, Path]]:
+def walk(folder: Path, seconds: float) -> list[tuple[float, Path]]:
     """Breadth first, so that a huge data folder cannot hide a log beside it."""
-    deadline, seen = time.monotonic() + _SECONDS, 0
+    deadline, seen = time.monotonic() + seconds, 0
     folders, files = deque([(folder, 0)]), []
     while folders and seen < _MAX_ENTRIES and time.monotonic() < deadline:
         parent, depth = folders.popleft()
@@ -53,7 +72,7 @@ def _walk(folder: Path) -> list[tuple[float, Path]]:
                     if entry.is_dir(follow_symlinks=False):
                         if depth < MAX_DEPTH:
                             folders.append((parent / entry.name, depth + 1))
-                    elif entry.name.lower().endswith(_LOG_SUFFIXES + _OTHER_SUFFIXES) and entry.is_file():
+                    elif entry.name.lower().endswith(LOG_SUFFIXES) and entry.is_file():
                         files.append((entry.stat().st_mtime, parent / entry.name))
     return files
 

@@ -35,10 +35,32 @@ def open_files(pid: int) -> Iterator[tuple[str, str]]:
                 yield entry.path, os.readlink(entry.path)  # noqa: PTH115 - thousands of these a scan
 
 
-def writes_to(pid: int, path: str) -> bool:
+def is_written(link: str) -> bool:
+    """Whether the descriptor behind one of `open_files`' links is open for writing."""
     with suppress(OSError):
-        return any(target == path and os.lstat(link).st_mode & 0o200 for link, target in open_files(pid))
+        return bool(os.lstat(link).st_mode & 0o200)
     return False
+
+
+def writes_to(pid: int, path: str) -> bool:
+    return any(target == path and is_written(link) for link, target in open_files(pid))
+
+
+def is_gpu(target: str) -> bool:
+    return target.startswith(("/dev/nvidia", "/dev/dxg"))
+
+
+def is_agent(pid: int) -> bool:
+    """One of podmon's own, which `hosts/ssh/launch.py` starts with these last two arguments."""
+    return (PROC / f"{pid}/cmdline").read_bytes().endswith(b"\0podmon\0agent\0")
+
+
+def is_python(pid: int) -> bool:
+    return (PROC / f"{pid}/exe").readlink().name.startswith("python")
+
+
+def working_folder(pid: int) -> Path:
+    return (PROC / f"{pid}/cwd").readlink()
 
 
 def gpu_process_name(pid: int) -> str | None:
@@ -46,7 +68,7 @@ def gpu_process_name(pid: int) -> str | None:
 
     In a container the driver may report the host's pids, so a process that has no GPU open is not named.
     """
-    if not any(target.startswith(("/dev/nvidia", "/dev/dxg")) for _, target in open_files(pid)):
+    if not any(is_gpu(target) for _, target in open_files(pid)):
         return None
     try:
         arguments = (PROC / f"{pid}/cmdline").read_bytes().decode(errors="replace").split("\0")
