@@ -6,8 +6,9 @@ from typing import Protocol
 from ..agent import messages
 from ..agent.messages import Found, Kind
 from ..runs.hardware import GpuSample, MachineSample
+from .remote import HostError, Link, Question, Remote
 
-__all__ = ["STDIN", "Found", "Host", "Kind", "Probe", "messages"]
+__all__ = ["STDIN", "Found", "Host", "HostError", "Kind", "Link", "Probe", "Question", "Remote", "messages"]
 
 STDIN = "-"
 
@@ -29,7 +30,9 @@ class Probe(Protocol):
 
 
 class Host(Protocol):
-    label: str  # shown beside the run's name; empty for this machine
+    @property
+    def label(self) -> str:
+        """Shown beside the run's name; empty for this machine."""
 
     def kind(self, path: str) -> Kind:
         """Raises OSError if `path` is there but cannot be read as a log."""

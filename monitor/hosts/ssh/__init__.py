@@ -1,0 +1,1 @@
+"""A host over SSH. `target` is light to import; `host` brings in paramiko."""
