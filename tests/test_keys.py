@@ -3,7 +3,7 @@
 import pytest
 
 from podmon.hosts import Found
-from podmon.live.loop import Choice, Choices
+from podmon.live.source import Choice, Choices
 from podmon.runs.hardware import GpuSample
 from podmon.tui import pane
 from podmon.tui.themes import BUNDLED, load_themes

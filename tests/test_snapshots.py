@@ -5,7 +5,7 @@ import math
 import pytest
 
 from podmon.hosts import Found
-from podmon.live.loop import Choice, Choices
+from podmon.live.source import Choice, Choices
 from podmon.runs.hardware import Gpu, GpuProcess, GpuSample
 from support import logs
 from support.hosts import NO_DRIVER, Bench, h100

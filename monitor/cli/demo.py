@@ -4,8 +4,8 @@ import argparse
 from dataclasses import replace
 
 from ..runs.figures import Given
+from .screen import show
 from .settings import add_theme_flag, load_settings
-from .watch import show
 
 HELP = "replay a recorded run; needs no GPU, network or torch"
 _EXAMPLE_RATE = 2.49  # USD an hour, a usual price for the H100 of the recording

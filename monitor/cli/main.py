@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
-from ..logs.text import plain
-from . import demo, status, watch
-from .errors import UsageError
+from ..hosts import HostError
+from . import attach, demo, status, watch
+from .errors import UsageError, complain
+from .remote import with_ssh_lines_joined
 
-_COMMANDS = {"watch": watch, "status": status, "demo": demo}
+_COMMANDS = {"watch": watch, "attach": attach, "status": status, "demo": demo}
 # A bare word is taken for a path. These never are, so that a command added later breaks no script.
 _RESERVED = (
-    "attach", "completion", "doctor", "guard", "jobs", "logs", "metrics", "model",
+    "completion", "doctor", "guard", "jobs", "logs", "metrics", "model",
     "plan", "plot", "pods", "pull", "resume", "run", "stop",
 )  # fmt: skip
 
@@ -23,6 +24,7 @@ examples:
   podmon demo                       a recorded run; needs no GPU
   podmon                            find the runs below this folder
   podmon train.log --rate 2.49      watch one, at $2.49 an hour
+  podmon attach 203.0.113.7:22114   the run on a pod, over SSH
   podmon status train.log --json    print once, for scripts
 
 `podmon PATH` is short for `podmon watch PATH`; `podmon watch --help` lists its flags."""
@@ -35,11 +37,11 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        flags = _parser().parse_args(_with_command(list(sys.argv[1:] if arguments is None else arguments)))
+        flags = _parse(_with_command(list(sys.argv[1:] if arguments is None else arguments)))
         code: int = _COMMANDS[flags.command].run(flags)
         sys.stdout.flush()
-    except UsageError as error:
-        print(f"podmon: {plain(str(error))}", file=sys.stderr)
+    except (UsageError, HostError) as error:
+        complain(error)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -47,6 +49,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return code
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser, arguments = _parser(), with_ssh_lines_joined(arguments)
+    flags, left = parser.parse_known_args(arguments)
+    # argparse takes bare words in one stretch only, but `attach a --rate 2 b --rate 1` is natural.
+    if flags.command == "attach" and not any(word.startswith("-") for word in left):
+        flags.words += left
+        return flags
+    return parser.parse_args(arguments) if left else flags
 
 
 def _with_command(arguments: list[str]) -> list[str]:
@@ -70,7 +82,13 @@ def _parser() -> _Parser:
     commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND", required=True)
     for name, module in _COMMANDS.items():
         # No abbreviated flags: one that works today could be ambiguous tomorrow.
-        module.add_arguments(
-            commands.add_parser(name, help=module.HELP, description=module.HELP, allow_abbrev=False)
+        command = commands.add_parser(
+            name,
+            help=module.HELP,
+            description=module.HELP,
+            epilog=getattr(module, "EPILOG", None),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
         )
+        module.add_arguments(command)
     return parser

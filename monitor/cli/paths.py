@@ -1,25 +1,46 @@
 """Check the paths that the user named, before anything is drawn."""
 
-from ..hosts import Host, Kind
+import os
+
+from ..hosts import STDIN, Host, Kind, Remote
 from .errors import UsageError
 
 
 def checked_kind(host: Host, path: str, *, may_be_missing: bool = False) -> Kind:
     if not path:
         raise UsageError("the path is empty; name a log file or a folder")
+    is_remote = isinstance(host, Remote)
     try:
-        kind = host.kind(path)
+        kind = "pipe" if path == STDIN else host.kind(path)
     except OSError as error:
-        raise unreadable(path, error.strerror or str(error)) from None
+        raise unreadable(host, path, error.strerror or str(error)) from None
+    if kind == "pipe" and is_remote:
+        raise unreadable(host, path, "a pipe cannot be followed over SSH")
     if kind == "missing" and not may_be_missing:
-        raise UsageError(f"there is no file or folder {path}; check the path, or see `podmon --help`")
+        remedy = _remedy_on_a_pod(path) if is_remote else "check the path, or see `podmon --help`"
+        raise UsageError(f"there is no file or folder {located(host, path)}; {remedy}")
     return kind
 
 
-def unreadable(path: str, reason: str) -> UsageError:
+def located(host: Host, path: str) -> str:
+    return f"{path} on {host.label}" if isinstance(host, Remote) else path
+
+
+def unreadable(host: Host, path: str, reason: str) -> UsageError:
     remedy = (
         "check its permissions"
         if "ermission" in reason
         else "name the file that your training writes its log to"
     )
-    return UsageError(f"cannot read {'standard input' if path == '-' else path}: {reason}; {remedy}")
+    return UsageError(
+        f"cannot read {'standard input' if path == STDIN else located(host, path)}: {reason}; {remedy}"
+    )
+
+
+def _remedy_on_a_pod(path: str) -> str:
+    home = os.path.expanduser("~/")  # noqa: PTH111 - Path.expanduser raises where there is no home
+    if path.startswith(home):
+        return (
+            f"for the pod's home folder write '~/{path.removeprefix(home)}' in quotes, or leave the path out"
+        )
+    return "check the path, or leave it out and podmon finds the run"

@@ -22,6 +22,7 @@ def as_json(snapshot: Snapshot) -> dict[str, Any]:
     figures = {"tokens_per_second": run.speed, "eta_seconds": run.eta, "rate_per_hour": run.cost}
     return {
         "schema": SCHEMA,
+        "host": snapshot.host if snapshot.link else None,
         "path": snapshot.log.path,
         "format": snapshot.log.format,
         "state": run.health.state,
@@ -53,7 +54,7 @@ def as_text(snapshot: Snapshot) -> str:
     run, log, sample = snapshot.run, snapshot.log, snapshot.hardware.sample
     rows = [
         ("log", f"{log.path} ({log.format})" if log.format else log.path),
-        *([("source", snapshot.host)] if snapshot.host else []),
+        *([("host" if snapshot.link else "source", snapshot.host)] if snapshot.host else []),
         ("state", f"{run.health.state}: {run.health.note}" if run.health.note else run.health.state),
     ]
     if run.step is None:

@@ -23,6 +23,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "tokens_per_step": parse_count,
     "theme": str,
 }
+_OURS = ("PODMON_", "POD_SSH_HOST", "POD_SSH_PORT")  # in .env
 _PRICES = ("rate", "kwh_price")
 _HELP = {
     "rate": ("USD_PER_HOUR", "what the machine costs an hour"),
@@ -36,12 +37,18 @@ _HELP = {
 class Settings:
     given: Given
     theme: str
-    theme_folder: Path
+    home: Path  # of config, themes and known hosts
+    pod_host: str | None = None
+    pod_port: str | None = None
 
 
-def add_figure_flags(parser: argparse.ArgumentParser) -> None:
+def add_figure_flags(parser: argparse.ArgumentParser, *, rate_for_each_host: bool = False) -> None:
     for name, (metavar, text) in _HELP.items():
-        parser.add_argument(_flag(name), metavar=metavar, help=text)
+        if name == "rate" and rate_for_each_host:
+            text += "; give it once, or once for each host"
+            parser.add_argument(_flag(name), metavar=metavar, help=text, action="append")
+        else:
+            parser.add_argument(_flag(name), metavar=metavar, help=text)
 
 
 def add_theme_flag(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +72,8 @@ def load_settings(flags: argparse.Namespace) -> Settings:
             if not (has_price and name in _PRICES):
                 chosen.setdefault(name, value)
     theme = chosen.pop("theme", "dark")
-    return Settings(Given(**chosen), theme, home / "themes")
+    pod = {**dotenv, **{name: value for name, value in os.environ.items() if value}}
+    return Settings(Given(**chosen), theme, home, pod.get("POD_SSH_HOST"), pod.get("POD_SSH_PORT"))
 
 
 def _layers(
@@ -97,12 +105,12 @@ def _dotenv() -> dict[str, str]:
         text = read_text(path) if path.is_file() else ""
     except (OSError, TomlError):
         return {}
-    if "PODMON_" not in text:
+    if not any(prefix in text for prefix in _OURS):
         return {}
     from dotenv.parser import parse_stream
 
     pairs = ((each.key, each.value) for each in parse_stream(StringIO(text)))
-    return {key: value for key, value in pairs if key and value and key.startswith("PODMON_")}
+    return {key: value for key, value in pairs if key and value and key.startswith(_OURS)}
 
 
 def _config(path: Path) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import reduce
 
-from ..hosts import messages
+from ..hosts import Link, messages
 from ..logs.reader import LogReader
 from ..logs.records import Event, Header, Metrics, Record
 from ..runs.health import Signs
@@ -48,12 +48,17 @@ class Feed:
     def is_preview(self) -> bool:
         return self._preview is not None
 
-    def signs(self, now: float) -> Signs:
+    def signs(self, now: float, link: Link | None = None) -> Signs:
+        """A remote log's silence counts only up to the host's last word."""
         active_at, logged_at = self._grew_at, self.shown.run.logged_at
         if active_at is not None and logged_at is not None and not self._seen_growing:
-            active_at = min(active_at, logged_at)  # a copied log looks newer than it is
+            skew = link.skew if link else 0.0
+            active_at = min(active_at, logged_at - skew)  # a copied log looks newer than it is
+        if link is not None and link.heard_at is not None:
+            now = min(now, link.heard_at)
         return Signs(
             quiet=None if active_at is None else max(0.0, now - active_at),
+            is_cut_off=link is not None and not link.is_up,
             seen_growing=self._seen_growing,
             writer_exited=self._writer_exited,
             out_of_sight=self.is_closed

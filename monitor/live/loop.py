@@ -1,16 +1,19 @@
-"""The thread behind the screen: find a run, follow it, and hand over the newest Snapshot."""
+"""The thread behind the screen: find a host's run, follow it, and hand over the newest Snapshot."""
 
 import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+from dataclasses import replace
 
-from ..hosts import Found, Host
+from ..hosts import Found, Host, Link, Question, Remote
 from ..logs.text import plain
 from ..runs.figures import Given
-from .snapshot import Snapshot
+from ..runs.hardware import MachineSample
+from .meter import GpuMeter
+from .search import Searcher, obvious
+from .snapshot import Hardware, Snapshot
+from .source import Choice, Choices, Mailbox
 from .watch import Watch
 
 _POLL = 0.1  # seconds between looks at a quiet log
@@ -18,147 +21,187 @@ _TICK = 1.2  # the most between two Snapshots; GPU readings usually bring one so
 _FRAME = 0.05  # the least
 _FIRST_PAINT = 0.25  # history waits this long for the screen to draw the preview
 _SEARCH_EVERY = 2.0
-_SEARCH_AGAIN = 10.0  # while following a file that has no metrics
-
-
-@dataclass(frozen=True, slots=True)
-class Choice:
-    label: str  # the path, safe to show
-    found: Found
-
-
-@dataclass(frozen=True, slots=True)
-class Choices:
-    """There is not exactly one run to open, so far."""
-
-    place: str
-    choices: tuple[Choice, ...]
-
-
-Update = Snapshot | Choices
-
-
-class Source(Protocol):
-    """The screen's whole view of the world."""
-
-    def start(self, notify: Callable[[], None]) -> None:
-        """Call `notify`, from any thread, when `take` has something."""
-
-    def take(self) -> Update | None: ...
-
-    def choose(self, choice: Choice) -> None: ...
-
-    def set_price(self, *, rate: float | None, kwh_price: float | None) -> None: ...
+_SEARCH_AGAIN = 10.0  # while the open log may not be the one that matters
+_SEARCH_RARELY = 60.0
+_GRACE = 0.7  # a first search that is quicker than this is not announced
 
 
 class Loop:
-    """A newer update replaces one that the screen has not taken, so a slow screen never falls behind."""
+    """With no paths it searches a remote host as a whole. `never_asks` opens the first of several runs."""
 
-    def __init__(self, host: Host, paths: Sequence[str], given: Given) -> None:
-        self._host, self._paths, self._given = host, paths, given
-        self._chosen: str | None = None
-        self._mail: Update | Exception | None = None
-        self._mail_lock = threading.Lock()
-        self._notify: Callable[[], None] = lambda: None
+    def __init__(self, host: Host, paths: Sequence[str], given: Given, *, never_asks: bool = False) -> None:
+        self.given = given
+        self._host, self._paths, self._never_asks = host, paths, never_asks
+        self._remote = host if isinstance(host, Remote) else None
+        self._mailbox = Mailbox()
         self._wake, self._stop = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="loop", daemon=True)
+        self._chosen: str | None = None  # by the user
+        self._is_browsing = False
+        # The rest belongs to the thread.
+        self._searcher = Searcher(host, paths, self._wake.set)
+        self._found: list[Found] | None = None
+        self._watch: Watch | None = None
+        self._snapshot: Snapshot | None = None
+        self._meter = GpuMeter()  # while no log is open
+        self._opened_at = self._posted_at = -math.inf
+        self._posted: tuple[object, ...] = ()
+
+    def begin(self) -> None:
+        """Get to work ahead of `start`, while the screen is still being set up."""
+        if self._thread.ident is None:
+            self._thread.start()
 
     def start(self, notify: Callable[[], None]) -> None:
-        self._notify = notify
-        self._thread.start()
+        self._mailbox.subscribe(notify)
+        self.begin()
 
-    def take(self) -> Update | None:
-        with self._mail_lock:
-            mail, self._mail = self._mail, None
-        if isinstance(mail, Exception):
-            raise mail  # a dead loop must not leave a live-looking screen
-        return mail
+    def take(self) -> Snapshot | Choices | None:
+        return self._mailbox.take()
 
-    def choose(self, choice: Choice) -> None:
-        self._chosen = choice.found.path
+    def browse(self) -> None:
+        self._is_browsing = True
+        self._wake.set()
+
+    def choose(self, choice: Choice | None) -> None:
+        self._chosen = self._chosen if choice is None else choice.found.path
+        self._is_browsing = False
         self._wake.set()
 
     def set_price(self, *, rate: float | None, kwh_price: float | None) -> None:
-        self._given = replace(self._given, rate=rate, kwh_price=kwh_price)
+        self.given = replace(self.given, rate=rate, kwh_price=kwh_price)
         self._wake.set()
 
-    def close(self) -> None:
+    def answer(self, question: Question, text: str) -> None:
+        if self._remote:
+            self._remote.answer(question, text)
+
+    def retry(self) -> None:
+        if self._remote:
+            self._remote.retry()
+
+    def select(self, pod: int) -> None:
+        """There is only one."""
+
+    def close(self, patience: float = 0.3) -> None:
         """Waits only briefly: the thread may be stuck on a hung disk."""
         self._stop.set()
         self._wake.set()
         if self._thread.is_alive():
-            self._thread.join(0.3)
+            self._thread.join(patience)
 
     def _run(self) -> None:
+        silent_until = time.monotonic() + _GRACE
         try:
             while not self._stop.is_set():
-                if path := self._chosen or self._search():
-                    self._follow(path)
-                else:
-                    self._sleep(_SEARCH_EVERY)
+                link = self._remote.link() if self._remote else None
+                is_browsing = self._is_browsing
+                self._search(link, is_browsing=is_browsing)
+                if self._chosen is not None:
+                    self._open(self._chosen)
+                has_read = self._watch is not None and self._watch.read()
+                pause = _POLL
+                if self._watch is not None and not is_browsing:
+                    pause = self._show(self._watch)
+                elif (
+                    self._found is not None or self._never_asks or (link and time.monotonic() > silent_until)
+                ):
+                    self._offer(link)
+                if not has_read:
+                    self._wake.wait(min(pause, _POLL))
+                    self._wake.clear()
         except Exception as error:
-            self._post(error)
-
-    def _search(self) -> str | None:
-        """The one log to open or else, having offered what there is, None."""
-        found: list[Found] = []
-        for path in self._paths:
-            found += self._host.find(path) if self._is_folder(path) else [Found(path)]
-        if len(found) == 1:
-            return found[0].path
-        inside = self._paths[0].rstrip("/") + "/" if len(self._paths) == 1 else ""
-        choices = tuple(Choice(plain(each.path.removeprefix(inside)), each) for each in found)
-        self._post(Choices(plain(", ".join(self._paths)), choices))
-        return None
-
-    def _follow(self, path: str) -> None:
-        """Returns when stopped, or when it is time to search again."""
-        watch = Watch(self._host, path, self._given, self._wake.set)
-        posted_at, search_at = -math.inf, time.monotonic() + _SEARCH_EVERY
-        try:
-            while not self._stop.is_set():
-                has_read = watch.read()
-                watch.measure()
-                watch.set_given(self._given)
-                due_in = posted_at + (_FRAME if watch.has_news else _TICK) - time.monotonic()
-                if due_in <= 0:
-                    snapshot = watch.snapshot()
-                    if snapshot.log.problem and self._is_folder(path):
-                        self._chosen = None
-                        return
-                    if snapshot.log.format is None and time.monotonic() > search_at:
-                        if self._has_better_than(path):
-                            return
-                        search_at = time.monotonic() + _SEARCH_AGAIN
-                    self._post(snapshot)
-                    if snapshot.log.is_preview and posted_at == -math.inf:
-                        self._stop.wait(_FIRST_PAINT)
-                    posted_at = time.monotonic()
-                elif not has_read:
-                    self._sleep(min(due_in, _POLL))
+            self._mailbox.post(error)
         finally:
-            watch.close()
+            self._open(None)
 
-    def _has_better_than(self, path: str) -> bool:
-        """A file without metrics, opened for want of anything else in its folder, gives way to a run."""
-        if self._chosen or path in self._paths:
-            return False
-        return any(
-            each.format and each.path != path for place in self._paths for each in self._host.find(place)
+    def _search(self, link: Link | None, *, is_browsing: bool) -> None:
+        if (found := self._searcher.take()) is not None:
+            self._found = found
+            if self._chosen is None and not is_browsing:
+                self._consider(found)
+        if link is None or link.is_up:
+            is_new = is_browsing and self._posted[:1] != ("choices",)
+            is_thorough = is_browsing or (self._watch is None and self._found is not None)
+            self._searcher.keep_fresh(0 if is_new else self._search_interval(), is_thorough=is_thorough)
+
+    def _search_interval(self) -> float:
+        watch, snapshot = self._watch, self._snapshot
+        if watch is None or self._is_browsing or (snapshot and snapshot.log.problem):
+            return _SEARCH_EVERY
+        if snapshot is None or self._chosen or watch.path in self._paths:
+            return math.inf
+        if snapshot.log.format is None:
+            return _SEARCH_AGAIN if time.monotonic() - self._opened_at > _SEARCH_AGAIN else _SEARCH_EVERY
+        if self._paths:
+            return math.inf
+        return _SEARCH_RARELY if snapshot.run.health.is_advancing else _SEARCH_AGAIN
+
+    def _consider(self, found: list[Found]) -> None:
+        if self._watch is None or self._gives_way(self._watch.path, found):
+            pick = obvious(found, was_named=bool(self._paths))
+            if pick is None and self._never_asks:
+                pick = next((each for each in found if each.format or each.is_live), None)
+            self._open(pick.path if pick else None)
+
+    def _gives_way(self, path: str, found: list[Found]) -> bool:
+        """A log that was opened for want of a better one gives way to a run, and a dead run to a live one."""
+        others = [each for each in found if each.path != path]
+        if self._snapshot is None or path in self._paths:
+            return len(others) == len(found)  # an awaited path has turned out to be a folder
+        if self._snapshot.log.format is None:
+            return any(each.format and (each.is_live or self._paths) for each in others)
+        is_over = not self._snapshot.run.health.is_advancing and not self._snapshot.log.is_loading
+        is_live = any(each.is_live for each in found if each.path == path)
+        return is_over and not is_live and any(each.is_live and each.format for each in others)
+
+    def _open(self, path: str | None) -> None:
+        if self._watch is not None and self._watch.path != path:
+            self._watch.close()
+            self._watch = self._snapshot = None
+        if self._watch is None and path is not None:
+            self._watch = Watch(self._host, path, self.given, self._wake.set)
+            self._opened_at = time.monotonic()
+
+    def _show(self, watch: Watch) -> float:
+        """Post a Snapshot if one is due. Returns the seconds until the next may be."""
+        watch.measure()
+        watch.set_given(self.given)
+        has_news = watch.has_news or self._posted != ("run", watch)
+        due_in = self._posted_at + (_FRAME if has_news else _TICK) - time.monotonic()
+        if due_in > 0:
+            return due_in
+        others = sum(each.is_live and each.path != watch.path for each in self._found or ())
+        was_preview = self._snapshot is not None and self._snapshot.log.is_preview
+        self._snapshot = replace(watch.snapshot(), other_live_runs=others)
+        self._post(self._snapshot, ("run", watch))
+        if self._snapshot.log.is_preview and not was_preview:
+            self._stop.wait(_FIRST_PAINT)
+        return 0.0
+
+    def _offer(self, link: Link | None) -> None:
+        about = ("choices", self._found, link and (link.is_up, link.problem, link.question))
+        is_due = time.monotonic() - self._posted_at >= 1
+        if about == self._posted and not (link and is_due):
+            return
+        hardware = None
+        if self._remote:
+            gpus, machine = self._remote.readings()
+            self._meter.record(gpus, is_training=False)
+            hardware = Hardware(self._meter.sample, self._meter.history(), machine or MachineSample())
+        inside = self._paths[0].rstrip("/") + "/" if len(self._paths) == 1 else ""
+        choices = Choices(
+            place=plain(", ".join(self._paths)),
+            choices=tuple(Choice(plain(each.path.removeprefix(inside)), each) for each in self._found or ()),
+            is_searching=self._found is None,
+            can_go_back=self._watch is not None,
+            host=plain(self._host.label),
+            link=link,
+            hardware=hardware,
+            now=time.time(),
         )
+        self._post(choices, about)
 
-    def _is_folder(self, path: str) -> bool:
-        try:
-            return self._host.kind(path) == "folder"
-        except OSError:
-            return False  # following it will say what is wrong
-
-    def _sleep(self, seconds: float) -> None:
-        self._wake.wait(seconds)
-        self._wake.clear()
-
-    def _post(self, mail: Update | Exception) -> None:
-        with self._mail_lock:
-            was_empty, self._mail = self._mail is None, mail
-        if was_empty:
-            self._notify()
+    def _post(self, update: Snapshot | Choices, about: tuple[object, ...]) -> None:
+        self._posted_at, self._posted = time.monotonic(), about
+        self._mailbox.post(update)

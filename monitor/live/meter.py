@@ -1,6 +1,7 @@
 """Keep the GPUs' recent readings, and their mean power while the run was training."""
 
 from collections import deque
+from dataclasses import replace
 
 from ..runs.figures import Unknown
 from ..runs.hardware import Gpu, GpuSample
@@ -11,11 +12,19 @@ HISTORY = 300  # readings, one a second
 class GpuMeter:
     def __init__(self) -> None:
         self.sample: GpuSample | None = None
+        self.is_stale = False
         self._history: dict[int, deque[Gpu]] = {}
         self._watt_sum = 0.0
         self._watt_count = 0
 
-    def record(self, sample: GpuSample, *, is_training: bool) -> None:
+    def record(self, sample: GpuSample | None, *, is_training: bool) -> None:
+        """None stands for a reading that did not arrive: the cards stay, with every figure unknown."""
+        self.is_stale = sample is None
+        if sample is None:
+            if self.sample is None:
+                return
+            blanks = tuple(Gpu(gpu.index, gpu.uuid, gpu.name) for gpu in self.sample.gpus)
+            sample = replace(self.sample, gpus=blanks)
         self.sample = sample
         cards = {gpu.index: gpu for gpu in sample.gpus}
         for index in cards.keys() | self._history.keys():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..hosts import Link, Question
 from ..logs.reader import FORMATS
 from ..logs.text import plain
 from ..logs.transcript import Lines
@@ -10,7 +11,7 @@ from ..runs.hardware import Gpu, GpuSample, MachineSample
 from ..runs.health import Alert
 from ..runs.summary import Summary
 
-__all__ = ["LOOKED_FOR", "Hardware", "Lines", "Log", "Snapshot", "plain"]
+__all__ = ["LOOKED_FOR", "Hardware", "Lines", "Link", "Log", "Question", "Snapshot", "plain"]
 
 LOOKED_FOR = ", ".join(each.title for each in FORMATS)
 
@@ -48,3 +49,5 @@ class Snapshot:
     alerts: tuple[Alert, ...]  # the run's, the log's and the GPUs', gravest first
     quiet: float | None  # seconds since the log last grew
     ends_at: float | None  # only while the log advances
+    link: Link | None = None  # of a remote host
+    other_live_runs: int = 0  # on it, as of the last search

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import PurePath
 
-from ..hosts import STDIN, Host, messages
+from ..hosts import STDIN, Host, Link, Remote, messages
 from ..logs.text import plain
 from ..runs.figures import Eta, Given, progress_of
 from ..runs.hardware import MachineSample
@@ -29,11 +29,12 @@ class Watch:
     ) -> None:
         self.has_news = False  # since the last Snapshot; a backlog being read is none
         self._given = given
-        self._host, self._path, self._clock = host, path, clock
+        self._host, self.path, self._clock = host, path, clock
         self._probe = host.probe(path, wake)
         self._feed = Feed()
         self._meter = GpuMeter()
         self._measured_at = 0.0
+        self._was_up = True
 
     @property
     def has_ended(self) -> bool:
@@ -55,24 +56,27 @@ class Watch:
 
     def measure(self, *, wait: bool = False) -> None:
         """Note the GPUs' readings, unless that was done within the last second."""
+        link = self._link()
+        if link is not None and link.is_up != self._was_up:
+            self._was_up, self.has_news = link.is_up, True
         if 0 <= self._clock() - self._measured_at < 1:
             return
-        sample = self._probe.gpus(wait=wait)
-        if sample is not None:
+        sample = self._probe.gpus(wait=wait) if self._was_up else None
+        if sample is not None or self._meter.sample is not None:
             self._measured_at, self.has_news = self._clock(), True
             run = self._feed.shown.run
-            health = health_of(run, progress_of(run, self._given), self._feed.signs(self._clock()))
+            health = health_of(run, progress_of(run, self._given), self._feed.signs(self._clock(), link))
             self._meter.record(sample, is_training=health.is_advancing)
 
     def snapshot(self) -> Snapshot:
         self.has_news = False
-        now, feed, meter = self._clock(), self._feed, self._meter
-        signs, reader = feed.signs(now), feed.shown.reader
+        now, feed, meter, link = self._clock(), self._feed, self._meter, self._link()
+        signs, reader = feed.signs(now, link), feed.shown.reader
         run = summarize(
             feed.shown.run, self._given, signs, meter.training_watts(), is_whole=not feed.is_preview
         )
         log = Log(
-            path=plain(self._path),
+            path=plain(self.path),
             format=reader.format.name if reader.format else None,
             lines=reader.lines(),
             bad_lines=reader.bad_lines,
@@ -83,13 +87,15 @@ class Watch:
             loaded=feed.loaded,
             is_preview=feed.is_preview,
         )
-        alerts = [*run.alerts, *_log_alerts(log, run), *(gpu_alerts(meter.sample) if meter.sample else ())]
+        alerts = [*run.alerts, *_log_alerts(log, run)]
+        alerts += gpu_alerts(meter.sample) if meter.sample and not meter.is_stale else ()
+        alerts += [Alert("forward", "warning", None, plain(each)) for each in (link.warnings if link else ())]
         ends_at = None
         if run.health.is_advancing and isinstance(run.eta, Eta):
             ends_at = now + max(0.0, run.eta.seconds - (signs.quiet or 0.0))
         return Snapshot(
             now=now,
-            name=_name(self._path),
+            name=_name(self.path),
             host=plain(self._host.label),
             given=self._given,
             log=log,
@@ -98,10 +104,14 @@ class Watch:
             alerts=tuple(sorted(alerts, key=lambda alert: _GRAVITY[alert.severity])),
             quiet=signs.quiet,
             ends_at=ends_at,
+            link=link,
         )
 
     def close(self) -> None:
         self._probe.close()
+
+    def _link(self) -> Link | None:
+        return self._host.link() if isinstance(self._host, Remote) else None
 
 
 def _log_alerts(log: Log, run: Summary) -> list[Alert]:

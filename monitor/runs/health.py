@@ -46,6 +46,7 @@ class Signs:
     seen_growing: bool = False
     writer_exited: bool = False
     out_of_sight: bool = False  # the pipe closed or the file became unreadable; the run may well go on
+    is_cut_off: bool = False  # the link to the host is down, and the other signs are as of its last word
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,8 @@ class Health:
 
 def health_of(run: Run, progress: Progress, signs: Signs) -> Health:
     health, loss = _process_health(run, progress, signs), run.series.get(LOSS)
+    if signs.is_cut_off and health.state in ("starting", "running", "stalled"):
+        health = Health("unknown", f"was {health.state}")
     if loss and not math.isfinite(loss.newest) and (run.end is not None or not run.is_starting):
         return Health("failed", f"loss is {units.value(loss.newest)}", "nan", health.is_advancing)
     return health

@@ -9,14 +9,14 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
 
-from ..live.loop import Choice, Choices, Source
-from ..live.snapshot import Snapshot
+from ..live.snapshot import Link, Snapshot
+from ..live.source import Choice, Choices, Pods, Source
 from .dashboard import Dashboard
 from .events import draw_event_page
 from .gpus import draw_gpu_page
 from .help import draw_help
-from .keys import BACK, EVERYWHERE, bindings
-from .page import Page, ScrollingPage
+from .keys import BACK, CONNECT, EVERYWHERE, bindings
+from .page import Page, Redrawn, ScrollingPage
 from .palette import Palette, textual_theme
 from .scene import SMOOTHING, Scene, View, is_roomy
 from .themes import Themes
@@ -28,7 +28,7 @@ class Podmon(App[None]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+c", "quit", show=False, priority=True),
-        *bindings((*EVERYWHERE, BACK)),
+        *bindings((*EVERYWHERE, BACK, CONNECT)),
     ]
 
     class News(Message):
@@ -39,10 +39,13 @@ class Podmon(App[None]):
             os.environ.pop("NO_COLOR", None)
         super().__init__(ansi_color="NO_COLOR" in os.environ)
         self._source, self._choice_of_themes = source, themes
-        self._snapshot: Snapshot | None = None
+        self.pods: Pods | None = None
+        self.selected = 0
+        self._is_at_table = True  # if there are several pods
+        self._update: Snapshot | Choices | None = None  # of the selected one
+        self._cover: Redrawn | None = None  # the table or the picker, above the dashboard
         self._view = View()
         self._page = ""
-        self._has_chosen = False
         self.animation_level = "none"
         for theme in themes.themes:
             self.register_theme(textual_theme(theme))
@@ -50,7 +53,12 @@ class Podmon(App[None]):
 
     @property
     def scene(self) -> Scene | None:
-        return None if self._snapshot is None else Scene(self._snapshot, self._view, is_roomy(*self.size))
+        update = self._update
+        return Scene(update, self._view, is_roomy(*self.size)) if isinstance(update, Snapshot) else None
+
+    @property
+    def _link(self) -> Link | None:
+        return self._update.link if self._update else None
 
     def get_default_screen(self) -> Screen[None]:
         return Dashboard()
@@ -65,17 +73,58 @@ class Podmon(App[None]):
 
     def on_podmon_news(self) -> None:
         update = self._source.take()
-        if isinstance(update, Choices):
-            self._offer(update)
-        elif update is not None:
-            if self._snapshot is None and len(self.screen_stack) > 1:  # the awaited run has appeared
-                self.pop_screen()
-            self._snapshot = update
-            self._redraw()
+        if isinstance(update, Pods):
+            self.pods, update = update, update.pods[self.selected].update
+        if update is not None:
+            self._show(update)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        is_free = self._snapshot is not None and isinstance(self.screen, Page)
-        return is_free or action not in ("page", "rate")
+        is_on_page = self.scene is not None and isinstance(self.screen, Page)
+        if action == "rate":
+            return is_on_page or (self.pods is not None and self.screen is self._cover)
+        return is_on_page or action not in ("page", "browse")
+
+    async def action_back(self) -> None:
+        if self._page:
+            await self.action_page("")
+        elif isinstance(self._update, Choices) and self._update.can_go_back:
+            self._source.choose(None)
+        elif self.pods is not None:
+            self._is_at_table = True
+            self.action_select(0)
+
+    def action_select(self, step: int) -> None:
+        assert self.pods is not None
+        self.selected = (self.selected + step) % len(self.pods.pods)
+        self._source.select(self.selected)
+        self._show(self.pods.pods[self.selected].update)
+
+    async def action_enter_pod(self) -> None:
+        if self._link is not None and self._link.question is not None:
+            await self.action_connect()
+        else:
+            self._is_at_table = False
+            self.action_select(0)
+
+    def action_browse(self) -> None:
+        self._source.browse()
+
+    def choose(self, choice: Choice) -> None:
+        self._source.choose(choice)
+
+    async def action_connect(self) -> None:
+        from .question import QuestionDialog
+
+        question = self._link.question if self._link else None
+        if question is None:
+            self._source.retry()
+            return
+
+        def use(answer: str | None) -> None:
+            if answer is not None:
+                self._source.answer(question, answer)
+
+        await self.push_screen(QuestionDialog(question), use)
 
     async def action_page(self, name: str) -> None:
         """A page's own key closes it again."""
@@ -107,8 +156,10 @@ class Podmon(App[None]):
             if price is not None:
                 self._source.set_price(rate=price.rate, kwh_price=price.kwh_price)
 
-        assert self._snapshot is not None
-        await self.push_screen(RateDialog(self._snapshot.given), use)
+        if self.pods is not None:
+            await self.push_screen(RateDialog(self.pods.pods[self.selected].given), use)
+        elif self.scene is not None:
+            await self.push_screen(RateDialog(self.scene.snapshot.given), use)
 
     def enlarge(self, metric: str) -> None:
         self._view = replace(self._view, metric=metric)
@@ -127,25 +178,34 @@ class Podmon(App[None]):
         self._redraw()
 
     def _redraw(self) -> None:
-        page = next((each for each in reversed(self.screen_stack) if isinstance(each, Page)), None)
+        page = next((each for each in reversed(self.screen_stack) if isinstance(each, Redrawn)), None)
         if page is not None and page.is_mounted:
             page.redraw()
 
-    def _offer(self, choices: Choices) -> None:
-        from .picker import Picker
+    def _show(self, update: Snapshot | Choices) -> None:
+        self._update = update
+        if self.pods is not None and self._is_at_table:
+            from .pods import PodTable
 
-        def use(choice: Choice | None) -> None:
-            if choice is not None:
-                self._has_chosen = True
-                self._source.choose(choice)
+            if not isinstance(self._cover, PodTable):
+                self._change_cover(PodTable())
+        elif isinstance(update, Choices):
+            from .picker import Picker
 
-        if isinstance(self.screen, Picker):
-            self.screen.show(choices)
-        elif not self._has_chosen or self._snapshot is not None:  # else: a search that was already under way
-            while len(self.screen_stack) > 1:
-                self.pop_screen()
-            self._snapshot, self._page, self._has_chosen = None, "", False
-            self.push_screen(Picker(choices), use)
+            if isinstance(self._cover, Picker):
+                self._cover.show(update)
+            else:
+                self._change_cover(Picker(update))
+        elif self._cover is not None:
+            self._change_cover(None)
+        self._redraw()
+
+    def _change_cover(self, cover: Redrawn | None) -> None:
+        while len(self.screen_stack) > 1:
+            self.pop_screen()
+        self._cover, self._page = cover, ""
+        if cover is not None:
+            self.push_screen(cover)
 
 
 def _page(name: str) -> Page:

@@ -6,7 +6,7 @@ from .charts import draw_charts
 from .events import event_lines
 from .gpus import gpu_rows, history_rows, machine_row
 from .headline import draw_progress
-from .ink import Line, beside, boxed, indented, joined, width_of
+from .ink import Line, beside, boxed, faded, indented, joined, width_of
 from .keys import EVERYWHERE
 from .page import Page
 from .pane import Pane, SlowPane
@@ -28,7 +28,9 @@ class Dashboard(Page):
 
 
 def _draw_figures(scene: Scene, width: int, height: int) -> list[Line]:
-    return [draw_progress(scene, width), *draw_tiles(scene, width)]
+    lines = [draw_progress(scene, width), *draw_tiles(scene, width)]
+    link = scene.snapshot.link
+    return lines if link is None or link.is_up else list(map(faded, lines))
 
 
 def _draw_machine(scene: Scene, width: int, height: int) -> list[Line]:

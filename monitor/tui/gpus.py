@@ -112,6 +112,12 @@ def draw_gpu_page(scene: Scene, width: int, height: int) -> list[Line]:
     return lines
 
 
+def model_of(gpu: Gpu) -> str:
+    """H100, RTX 4090."""
+    found = _MODEL.match(_MAKER.sub("", gpu.name or units.DASH))
+    return found[0][:12] if found else units.DASH
+
+
 def _table(rows: list[list[Line]]) -> list[Line]:
     widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
     return [
@@ -154,9 +160,8 @@ def _name(gpu: Gpu, _: History) -> Line:
     return [(_MAKER.sub("", gpu.name or units.DASH)[:24], "")]
 
 
-def _model(gpu: Gpu, history: History) -> Line:
-    found = _MODEL.match(_name(gpu, history)[0][0])
-    return [(found[0][:12] if found else units.DASH, "")]
+def _model(gpu: Gpu, _: History) -> Line:
+    return [(model_of(gpu), "")]
 
 
 def _memory(bar: int) -> Cell:

@@ -2,7 +2,7 @@
 
 from .chart import DOT, NON_FINITE
 from .ink import Line, section, wrapped
-from .keys import BACK, EVERYWHERE
+from .keys import BACK, CONNECT, EVERYWHERE
 from .scene import Scene
 
 _SIGNS = (
@@ -20,7 +20,11 @@ _PIPE_WARNING = (
 
 
 def draw_help(scene: Scene, width: int, height: int) -> list[Line]:
-    keys: list[Line] = [[(f"{key.name:<7}", "accent bold"), (key.help, "")] for key in (*EVERYWHERE, BACK)]
+    link = scene.snapshot.link
+    keys: list[Line] = [
+        [(f"{key.name:<7}", "accent bold"), (key.help, "")]
+        for key in (*EVERYWHERE, BACK, *([CONNECT] if link else []))
+    ]
     if scene.snapshot.log.is_pipe:
         keys += wrapped(_PIPE_WARNING, width - 4, "warning")
     signs: list[Line] = [[(f"{sign:<7}", color), (text, "")] for sign, color, text in _SIGNS]
@@ -29,4 +33,7 @@ def draw_help(scene: Scene, width: int, height: int) -> list[Line]:
         *wrapped(log.path, width - 4),
         [("format ", "dim"), (log.format or "not known yet", "")],
     ]
+    if link is not None:
+        source.append([("host ", "dim"), (scene.snapshot.host, "")])
+        source += [[("forwarding ", "dim"), (each, "")] for each in link.forwards]
     return [*section("keys", keys, width), *section("signs", signs, width), *section("log", source, width)]

@@ -34,6 +34,21 @@ def fit(line: Line, width: int, fill: str = "") -> Line:
     return cut
 
 
+def tail_of(text: str, width: int) -> str:
+    """Of a path or an address, the end says the most."""
+    if cell_len(text) <= width:
+        return text
+    text = text[-width:]
+    while text and cell_len(text) >= width:
+        text = text[1:]
+    return "…" + text
+
+
+def faded(line: Line) -> Line:
+    """For figures that are no longer current."""
+    return [(text, role if role == "border" else "dim") for text, role in line]
+
+
 def spread(left: Line, right: Line, width: int, fill: str = "") -> Line:
     """`right` keeps its room; `left` is cut to the rest."""
     return fit([*fit(left, max(0, width - width_of(right) - 1), fill), gap(1, fill), *right], width)

@@ -23,7 +23,11 @@ class Key:
 
 QUIT = Key("q", "app.quit", "quit", "quit; so does Ctrl+C")
 HELP = Key("question_mark", "app.page('help')", "help", "this page", "?")
-BACK = Key("escape", "app.page('')", "back", "back to the dashboard", "esc")
+BACK = Key("escape", "app.back", "back", "back to the dashboard, and from there to the table of pods", "esc")
+TO_PODS = Key("escape", "", "pods", shown_as="esc")
+CONNECT = Key("c", "app.connect", "connect", "connect now, or answer what the connection asks")
+RATE = Key("r", "app.rate", "rate", "set the price an hour, or of a kWh")
+THEME = Key("t", "app.next_theme", "theme", "the next theme")
 SMOOTH = Key("s", "app.smooth", "smooth", "smoothing: off, light, medium, heavy")
 LOG_SCALE = Key("y", "app.log_scale", "log-y", "logarithmic or linear values")
 EVERYWHERE = (
@@ -32,12 +36,13 @@ EVERYWHERE = (
     Key("l", "app.page('log')", "log", "the log's text; / searches, n and N move between matches"),
     Key("m", "app.page('metrics')", "metrics", "every metric; Enter puts one in the large chart"),
     Key("g", "app.page('gpus')", "GPUs", "GPUs in detail: history, throttling, processes"),
-    Key("r", "app.rate", "rate", "set the price an hour, or of a kWh"),
+    RATE,
     SMOOTH,
     LOG_SCALE,
-    Key("t", "app.next_theme", "theme", "the next theme"),
+    THEME,
     Key("e", "app.page('events')", "events", "all alerts and events"),
     Key("f", "app.full_range", "full range", "scale the charts to every value, also the run's first"),
+    Key("o", "app.browse", "other runs", "choose another of the runs that were found"),
 )
 
 

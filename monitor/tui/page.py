@@ -10,8 +10,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from .headline import draw_title
-from .keys import BACK, EVERYWHERE, Key, footer
-from .pane import Draw, Pane, podmon_of, strip_of
+from .keys import BACK, EVERYWHERE, TO_PODS, Key, footer
+from .pane import Draw, Pane, Sheet, podmon_of, strip_of
 
 
 class Footer(Widget):
@@ -22,10 +22,24 @@ class Footer(Widget):
         self._keys = keys
 
     def render_line(self, y: int) -> Strip:
-        return strip_of(footer(self._keys, self.size.width), self.size.width, podmon_of(self).palette)
+        app = podmon_of(self)
+        is_dashboard = self._keys is EVERYWHERE
+        keys = (TO_PODS, *self._keys) if is_dashboard and app.pods else self._keys
+        return strip_of(footer(keys, self.size.width), self.size.width, app.palette)
 
 
-class Page(Screen[None]):
+class Redrawn(Screen[None]):
+    """A screen that shows the newest update, as opposed to a dialog above it."""
+
+    def on_screen_resume(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        for sheet in self.query(Sheet):
+            sheet.redraw()
+
+
+class Page(Redrawn):
     KEYS: ClassVar[Sequence[Key]] = (BACK, *EVERYWHERE)
 
     def compose(self) -> ComposeResult:
@@ -35,13 +49,6 @@ class Page(Screen[None]):
 
     def compose_body(self) -> ComposeResult:
         yield from ()
-
-    def on_screen_resume(self) -> None:
-        self.redraw()
-
-    def redraw(self) -> None:
-        for pane in self.query(Pane):
-            pane.redraw()
 
 
 class ScrollingPage(Page):

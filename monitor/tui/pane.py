@@ -32,23 +32,22 @@ def strip_of(line: Line, width: int, palette: Palette) -> Strip:
     return Strip([Segment(text, palette.style(role)) for text, role in fit(line, width) if text], width)
 
 
-class Pane(Widget):
+class Sheet(Widget):
     """As tall as its lines, unless the stylesheet's `fill` class stretches it. Repaints only changed rows."""
 
     ALLOW_SELECT = False
 
-    def __init__(self, draw: Draw, *, classes: str | None = None) -> None:
+    def __init__(self, lines_for: Callable[[int, int], list[Line]], *, classes: str | None = None) -> None:
         super().__init__(classes=classes)
-        self._draw = draw
+        self._lines_for = lines_for
         self._lines: list[Line] = []
 
     def on_resize(self) -> None:
         self.redraw()
 
     def redraw(self) -> None:
-        scene = podmon_of(self).scene
-        if scene is not None and self.size.width:
-            self._show(self._draw(scene, *self.size))
+        if self.size.width:
+            self._show(self._lines_for(*self.size))
 
     def render_line(self, y: int) -> Strip:
         return strip_of(
@@ -67,6 +66,18 @@ class Pane(Widget):
             self.refresh(*changed)
 
 
+class Pane(Sheet):
+    """A Sheet that draws the current Scene. While there is none, it stays as it is."""
+
+    def __init__(self, draw: Draw, *, classes: str | None = None) -> None:
+        super().__init__(self._of_scene, classes=classes)
+        self._draw = draw
+
+    def _of_scene(self, width: int, height: int) -> list[Line]:
+        scene = podmon_of(self).scene
+        return self._lines if scene is None else self._draw(scene, width, height)
+
+
 class SlowPane(Pane):
     """For charts: draws on a thread, and only when a curve changed, so that no key or number waits."""
 
@@ -74,6 +85,7 @@ class SlowPane(Pane):
     _rest: Timer | None = None
     _drawn_view: object = None
     _drawn_data: object = None
+    _drawn_run: tuple[str, str] | None = None
 
     @property
     def is_current(self) -> bool:
@@ -88,6 +100,8 @@ class SlowPane(Pane):
             return
         # Only new data waits for the rest to end: a key or a resize does not.
         if self._rest is None or self._drawn_view != self._inputs(scene)[0]:
+            if self._drawn_run not in (None, (scene.snapshot.host, scene.snapshot.log.path)):
+                self._show([])  # never one run's curve under another's name
             self._is_drawing = True
             self.call_after_refresh(self._begin)
 
@@ -97,7 +111,9 @@ class SlowPane(Pane):
 
     def _inputs(self, scene: Scene) -> tuple[object, object]:
         """An unchanged metric keeps its Curve, so comparing these costs next to nothing."""
-        return (scene.view, scene.is_roomy, self.size), scene.snapshot.run.curves or scene.snapshot.log
+        snapshot = scene.snapshot
+        view = (scene.view, scene.is_roomy, self.size, snapshot.host, snapshot.log.path)
+        return view, snapshot.run.curves or snapshot.log
 
     def _begin(self) -> None:
         scene, size = podmon_of(self).scene, self.size
@@ -105,6 +121,7 @@ class SlowPane(Pane):
             self._is_drawing = False
             return
         self._drawn_view, self._drawn_data = self._inputs(scene)
+        self._drawn_run = (scene.snapshot.host, scene.snapshot.log.path)
 
         def work() -> None:
             began = time.thread_time()

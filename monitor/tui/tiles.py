@@ -11,7 +11,7 @@ from .ink import Line, beside, boxed, gap, indented, wrapped
 from .scene import Scene
 
 _WIDTHS = (13, 13, 18, 19, 16)  # at 80 columns
-_TRENDS = {"down": ("▼", "good"), "up": ("▲", "warning"), "flat": ("▶", "dim")}
+TRENDS = {"down": ("▼", "good"), "up": ("▲", "warning"), "flat": ("▶", "dim")}
 _ROWS = 3
 
 
@@ -76,7 +76,7 @@ def _loss(snapshot: Snapshot, label: str, reading: Reading | None, color: str) -
     if reading is None:
         return Tile(label, "", [], Unknown("none yet"))
     if math.isfinite(reading.value):
-        mark, role = _TRENDS[reading.trend] if reading.trend else ("", "")
+        mark, role = TRENDS[reading.trend] if reading.trend else ("", "")
         rows: list[Line] = [[(units.value(reading.value), f"{color} bold"), gap(1), (mark, role)]]
     else:
         rows = [[(f" {units.value(reading.value)} ", "critical bold reverse")]]

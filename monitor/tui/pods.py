@@ -1,0 +1,40 @@
+"""The screen for several pods: their table and, where there is room, the selected one's charts."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from .charts import draw_charts
+from .ink import Line
+from .keys import CONNECT, QUIT, RATE, THEME, Key
+from .page import Footer, Redrawn
+from .pane import Sheet, SlowPane, podmon_of
+from .pod_rows import draw_table, draw_title
+
+_FRAME_LINES = 3  # the title and the footer
+_LEAST_CHART = 8
+
+
+class PodTable(Redrawn):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "app.select(-1)"),
+        Binding("down", "app.select(1)"),
+        Binding("enter", "app.enter_pod"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        yield Sheet(self._draw)
+        yield SlowPane(draw_charts, classes="fill")
+        yield Footer((Key("↑↓", "", "choose"), Key("enter", "", "open"), RATE, CONNECT, THEME, QUIT))
+
+    def _draw(self, width: int, height: int) -> list[Line]:
+        app = podmon_of(self)
+        assert app.pods is not None
+        room = self.size.height - _FRAME_LINES
+        table = draw_table(app.pods, app.selected, width, room)
+        self.query_one(SlowPane).display = app.scene is not None and room - len(table) - 1 >= _LEAST_CHART
+        return [*draw_title(app.pods, width), *table, []]
+
+    def on_resize(self) -> None:
+        self.redraw()
