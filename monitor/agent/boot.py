@@ -1,9 +1,16 @@
 """The first code to run on the pod. It is sent as text, and makes the rest importable from memory."""
 
+import binascii
+import re
 import sys
+import zlib
+from collections.abc import Iterator
 from importlib import import_module
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
+
+_STATEMENT = re.compile(rb"^(def |class |\w+ *= )", re.MULTILINE)
+_PIECE = 8 * 1024
 
 
 class MemoryImporter:
@@ -19,8 +26,26 @@ class MemoryImporter:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        source = self._sources[module.__name__]
-        exec(compile(source, f"<{module.__name__}>", "exec"), module.__dict__)
+        source = zlib.decompress(binascii.a2b_base64(self._sources[module.__name__]))
+        for code in compiled_in_pieces(source, f"<{module.__name__}>"):
+            exec(code, module.__dict__)
+
+
+def compiled_in_pieces(source: bytes, name: str) -> Iterator[CodeType]:
+    """Compiling takes some 60 times the size of the source, and the process would keep that memory."""
+    start, least = 0, _PIECE
+    for end in [*(cut.start() for cut in _STATEMENT.finditer(source)), len(source)]:
+        is_last = end == len(source)
+        if is_last or end - start >= least:
+            try:
+                code = compile(source[start:end], name, "exec")
+            except SyntaxError:  # the cut is within a string or brackets, or behind a decorator
+                if is_last:
+                    raise
+                least = 2 * (end - start)
+            else:
+                start, least = end, _PIECE
+                yield code
 
 
 def start(sources: dict[str, bytes], packages: list[str], entry: str, *arguments: float) -> None:

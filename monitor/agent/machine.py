@@ -1,7 +1,7 @@
 """CPU, RAM and free disk. In a container, its limits count rather than the host's totals."""
 
 import os
-import shutil
+import sys
 import time
 from pathlib import Path
 
@@ -31,12 +31,21 @@ class MachineReader:
         path = self._log.absolute()
         for place in (path, *path.parents):  # the log may not exist yet
             try:
-                return shutil.disk_usage(place).free
+                return _free_bytes(place)
             except FileNotFoundError:
                 continue
             except OSError:
                 break
         return None
+
+
+def _free_bytes(place: Path) -> int:
+    if sys.platform == "win32":
+        import shutil  # elsewhere, its compressors would add to the agent's memory
+
+        return shutil.disk_usage(place).free
+    disk = os.statvfs(place)
+    return disk.f_bavail * disk.f_frsize
 
 
 def memory(root: Path = _ROOT) -> tuple[int | None, int | None]:

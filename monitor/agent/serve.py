@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..runs.hardware import MachineSample
-from . import protocol
+from . import heap, protocol
 from .follow import kind_of
 from .gpus import HUNG, GpuReader
 from .machine import MachineReader
@@ -25,6 +25,7 @@ _LAST_WORDS = 1.0  # seconds
 
 def serve(beat: float, untold: float) -> None:
     """Sends readings every `beat` seconds. Exits when its input ends, or is silent for `untold` seconds."""
+    heap.keep_small()
     agent = _Agent()
     threading.excepthook = lambda crash: agent.crash(crash.exc_value)
     agent.run(beat, untold)
@@ -95,6 +96,7 @@ class _Agent:
         except OSError as error:
             reply = protocol.Reply(number, error=error.strerror or str(error))
         self._send(reply)
+        heap.trim()
 
     def _searcher(self) -> "Searches":
         from .searches import Searches  # brings in every log format, which following a named log does without

@@ -1,9 +1,9 @@
 """How long a step takes, judged from the steps so far. The method is described in docs/figures.md."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import fmean, median_low
 
 _BLOCKS = 48
 _WARM_UP_STEPS = 20
@@ -33,7 +33,8 @@ def estimate_pace(steps: Sequence[int], clock: Sequence[float], start: int = 0) 
         return (clock[last] - clock[first]) / (steps[last] - steps[first])
 
     early = [pace(at, at + 1) for at in range(start, min(end, start + _WARM_UP_STEPS))]
-    start += next(at for at, seconds in enumerate(early) if seconds <= _WARM_UP_FACTOR * median_low(early))
+    median = sorted(early)[(len(early) - 1) // 2]
+    start += next(at for at, seconds in enumerate(early) if seconds <= _WARM_UP_FACTOR * median)
 
     settled = pace(start, end)
     while True:
@@ -57,7 +58,7 @@ def estimate_pace(steps: Sequence[int], clock: Sequence[float], start: int = 0) 
             blocks[at] = second
 
     quarter = max(1, count // 4)
-    quarters = [fmean(blocks[at : at + quarter]) for at in range(0, count - quarter + 1)]
+    quarters = [_mean(blocks[at : at + quarter]) for at in range(0, count - quarter + 1)]
     doubt = max(_LEAST_DOUBT, _DOUBT_OF_ONE_STEP / (end - start))
     low = min(*quarters, settled, seconds * (1 - doubt))
     high = max(*quarters, settled, actual, seconds * (1 + doubt))
@@ -69,10 +70,15 @@ def _shift(blocks: list[float]) -> int | None:
     best, best_score = None, 0.0
     for at in range(1, len(blocks) - _SHIFT_BLOCKS + 1):
         before, after = blocks[:at], blocks[at:]
-        was, now = fmean(before), fmean(after)
+        was, now = _mean(before), _mean(after)
         slower = min(after) > was * _SHIFT
         faster = at >= _SHIFT_BLOCKS and now * _SHIFT < min(before)
         score = (was - now) ** 2 * len(before) * len(after)
         if (slower or faster) and score > best_score:
             best, best_score = at, score
     return best
+
+
+def _mean(values: Sequence[float]) -> float:
+    """Importing `statistics` would cost the agent most of a megabyte."""
+    return math.fsum(values) / len(values)

@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from .payload import payload
 
 _MAX_REFUSALS = 3  # in a row; more wrong logins could get our address banned
 _LOOK = 0.1  # seconds, while waiting for the agent or the user
+_PACKER = ThreadPoolExecutor(1, "pack")
 
 
 class Keeper:
@@ -52,12 +54,15 @@ class Keeper:
     def connect(self, ask: Ask) -> None:
         """One try, on the caller's thread. Raises HostError."""
         self._attempt = attempt = Attempt()
+        code = _PACKER.submit(
+            payload, self._timing.beat, self._timing.untold
+        )  # while we wait for the network
         try:
             transport, channel = self._connector.connect(attempt, ask)
             connection = Connection(channel, self._receive, ping=self._timing.untold / 12)
             attempt.own(connection.end)
             attempt.allow(3 * self._timing.connect)  # for sending the code up a slow link
-            connection.start(payload(self._timing.beat, self._timing.untold))
+            connection.start(code.result())
             while self._greeted is not connection:
                 if connection.ended.wait(0.005):
                     reason = "it did not answer" if attempt.has_timed_out else connection.reason
