@@ -27,6 +27,17 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
+class Forward:
+    local_port: int
+    host: str  # as the pod knows it
+    port: int
+    is_required: bool = True  # one that came along in a pasted line may fail
+
+    def __str__(self) -> str:
+        return f"localhost:{self.local_port} here to {self.host}:{self.port} on the pod"
+
+
+@dataclass(frozen=True, slots=True)
 class Link:
     is_up: bool
     heard_at: float | None = (
@@ -37,7 +48,7 @@ class Link:
     is_trying: bool = False
     question: Question | None = None  # the connection waits for an answer
     skew: float = 0.0  # seconds that the host's clock is ahead of ours
-    forwards: tuple[str, ...] = ()
+    forwards: tuple[Forward, ...] = ()
     warnings: tuple[str, ...] = ()
 
 

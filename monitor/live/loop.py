@@ -198,6 +198,7 @@ class Loop:
             host=plain(self._host.label),
             link=link,
             hardware=hardware,
+            rate=self.given.rate,
             now=time.time(),
         )
         self._post(choices, about)

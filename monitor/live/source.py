@@ -27,6 +27,7 @@ class Choices:
     host: str = ""
     link: Link | None = None
     hardware: Hardware | None = None  # of a remote host, which is paid for with or without a run
+    rate: float | None = None
     now: float = 0.0
 
 

@@ -157,7 +157,8 @@ class Podmon(App[None]):
                 self._source.set_price(rate=price.rate, kwh_price=price.kwh_price)
 
         if self.pods is not None:
-            await self.push_screen(RateDialog(self.pods.pods[self.selected].given), use)
+            pod = self.pods.pods[self.selected]
+            await self.push_screen(RateDialog(pod.given, pod.update.host), use)
         elif self.scene is not None:
             await self.push_screen(RateDialog(self.scene.snapshot.given), use)
 

@@ -38,14 +38,14 @@ def _draw_machine(scene: Scene, width: int, height: int) -> list[Line]:
     if not scene.is_roomy:
         rows = [
             *gpu_rows(hardware, width - 1, _COMPACT_GPU_ROWS, with_processes=False),
-            machine_row(hardware, with_processes=True),
+            machine_row(hardware, snapshot.link, with_processes=True),
         ]
         return indented([*rows, _event_row(scene, width - 1)])
     left = width * 2 // 3 if hardware.history else width // 2
     rows = gpu_rows(hardware, left - 4, _ROOMY_GPU_ROWS, with_processes=True)
     if hardware.sample and len(hardware.sample.gpus) == 1:
         rows += history_rows(hardware.history[hardware.sample.gpus[0].index], left - 4, 2)
-    rows.append(machine_row(hardware, with_processes=False))
+    rows.append(machine_row(hardware, snapshot.link, with_processes=False))
     tall = max(len(rows), _LEAST_EVENT_ROWS)
     events = event_lines(snapshot, tall) or [[("none yet", "dim")]]
     return beside(

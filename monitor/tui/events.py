@@ -19,8 +19,6 @@ def event_lines(snapshot: Snapshot, most: int) -> list[Line]:
     notes = [
         [("note (e) ", "accent"), (each.message, "")] for each in snapshot.alerts if each.severity == "info"
     ]
-    link = snapshot.link
-    notes += [[("forwarding ", "accent"), (each, "")] for each in (link.forwards if link else ())]
     if snapshot.other_live_runs:
         notes.append(
             [("note (o) ", "accent"), (units.plural(snapshot.other_live_runs, "other live run"), "")]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from ..live.snapshot import Hardware
+from ..live.snapshot import Hardware, Link
 from ..runs import units
 from ..runs.hardware import Gpu, GpuProcess, MachineSample
 from .ink import (
@@ -52,9 +52,11 @@ def gpu_rows(hardware: Hardware, width: int, most: int, *, with_processes: bool)
     )
 
 
-def machine_row(hardware: Hardware, *, with_processes: bool) -> Line:
+def machine_row(hardware: Hardware, link: Link | None, *, with_processes: bool) -> Line:
     machine = hardware.machine
     parts = _machine_parts(machine)
+    if link is not None and link.forwards:
+        parts.append([("-L ", "dim"), (" ".join(str(each.local_port) for each in link.forwards), "accent")])
     if with_processes and hardware.sample:
         processes = [each for gpu in hardware.sample.gpus for each in gpu.processes or ()]
         parts.append(_process_summary(processes))

@@ -3,8 +3,8 @@
 from ..live.snapshot import Snapshot
 from ..runs import units
 from ..runs.health import State
-from .ink import Line, fit, gap, joined, meter, spread, tail_of, width_of, wrapped
-from .link import link_state, stale_notice
+from .ink import Line, fit, gap, joined, meter, spread, width_of, wrapped
+from .link import link_state, short_host, stale_notice
 from .scene import Scene
 
 STATES: dict[State, tuple[str, str]] = {
@@ -51,8 +51,7 @@ def draw_title(scene: Scene, width: int, height: int) -> list[Line]:
     host: Line = [(snapshot.host, "warning")] if snapshot.host else []
     if snapshot.link is not None:  # an address gives way to the state, and leaves the name a little
         most = max(_LEAST_NAME, width - 5 - width_of(joined([state, step], 2)) - _LEAST_NAME)
-        label = snapshot.host if len(snapshot.host) <= most else snapshot.host.removeprefix("root@")
-        host = [(tail_of(label, most), "accent")]
+        host = [(short_host(snapshot.host, most), "accent")]
     room = width - 1 - width_of(joined([host, state, step], 2)) - 2
     least = width_of(name) if snapshot.link else min(width_of(name), _LEAST_NAME)
     brand: Line = [("podmon", "accent bold")] if room - 8 >= least else []

@@ -35,5 +35,5 @@ def draw_help(scene: Scene, width: int, height: int) -> list[Line]:
     ]
     if link is not None:
         source.append([("host ", "dim"), (scene.snapshot.host, "")])
-        source += [[("forwarding ", "dim"), (each, "")] for each in link.forwards]
+        source += [[("forwarding ", "dim"), (str(each), "")] for each in link.forwards]
     return [*section("keys", keys, width), *section("signs", signs, width), *section("log", source, width)]

@@ -2,7 +2,16 @@
 
 from ..live.snapshot import Link
 from ..runs import units
-from .ink import Line
+from .ink import Line, tail_of
+
+
+def short_host(label: str, width: int) -> str:
+    """Keeps what tells pods apart: the port or, at a provider's proxy, the user."""
+    if len(label) > width:
+        label = label.removeprefix("root@")
+    if len(label) <= width or label.rpartition(":")[2].isdigit():
+        return tail_of(label, width)
+    return label[: width - 1] + "…"
 
 
 def link_state(link: Link | None, now: float) -> tuple[Line, Line]:

@@ -91,7 +91,7 @@ class SlowPane(Pane):
     def is_current(self) -> bool:
         scene = podmon_of(self).scene
         return not self._is_drawing and (
-            scene is None or (self._drawn_view, self._drawn_data) == self._inputs(scene)
+            scene is None or not self.display or (self._drawn_view, self._drawn_data) == self._inputs(scene)
         )
 
     def redraw(self) -> None:

@@ -105,8 +105,12 @@ def _hardware(choices: Choices, width: int) -> list[Line]:
     if hardware is None or hardware.sample is None:
         return [[]]
     rows = gpu_rows(hardware, width - 1, _GPU_ROWS, with_processes=True)
-    forwards: list[Line] = [[(each, "dim")] for each in (choices.link.forwards if choices.link else ())]
-    return indented([*rows, machine_row(hardware, with_processes=False), *forwards])
+    rows.append(machine_row(hardware, choices.link, with_processes=False))
+    if choices.rate is not None:
+        rows.append(
+            [("COST ", "dim"), (f"{units.price(choices.rate)}/h", "bold"), (", run or no run", "dim")]
+        )
+    return indented(rows)
 
 
 def _row(choice: Choice, width: int) -> Text:

@@ -10,8 +10,8 @@ from ..runs import units
 from ..runs.figures import Cost, Eta
 from .gpus import model_of
 from .headline import bar_color, state_of
-from .ink import Line, faded, fit, gap, joined, meter, sparkline, spread, tail_of, width_of, wrapped
-from .link import link_state, link_trouble
+from .ink import Line, faded, fit, gap, joined, meter, sparkline, spread, width_of, wrapped
+from .link import link_state, link_trouble, short_host
 from .tiles import TRENDS
 
 Cell = tuple[Line, Line]
@@ -36,9 +36,11 @@ class _Row:
 
 def draw_title(pods: Pods, width: int) -> list[Line]:
     states = Counter(_state(pod.update)[0][0] for pod in pods.pods)
-    counts = ([(f"{text[0]} {count}{text[1:]}", role)] for (text, role), count in states.items())
-    title = joined([[("podmon", "accent bold")], [(units.plural(len(pods.pods), "pod"), "bold")], *counts], 2)
-    return [fit([gap(1), *title], width), []]
+    lines: list[Line] = [[(" podmon  ", "accent bold"), (units.plural(len(pods.pods), "pod"), "bold")], []]
+    for (text, role), count in states.items():
+        entry: Line = [gap(2), (f"{text[0]} {count}{text[1:]}", role)]
+        lines[bool(lines[1]) or width_of(lines[0] + entry) >= width] += entry
+    return lines
 
 
 def draw_table(pods: Pods, selected: int, width: int, most_lines: int) -> list[Line]:
@@ -64,11 +66,10 @@ def draw_table(pods: Pods, selected: int, width: int, most_lines: int) -> list[L
 
     blocks = []
     for at, row in enumerate(rows):
-        host = row.host if len(row.host) <= name_width else row.host.removeprefix("root@")
-        top = [(tail_of(host, name_width), "accent bold" if at == selected else "bold")]
+        top = [(short_host(row.host, name_width), "accent bold" if at == selected else "bold")]
         lines = [
             laid_out(top, [cell[0] for cell in row.cells], _bar(row, bar_width)),
-            laid_out([(tail_of(row.name, name_width), "dim")], [cell[1] for cell in row.cells], []),
+            laid_out([(row.name, "dim")], [cell[1] for cell in row.cells], []),
             *(wrapped(row.trouble[0], width - 3, row.trouble[1])[:_TROUBLE_LINES] if row.trouble else ()),
         ]
         if row.trouble and not any(text.strip() for text, _ in lines[1]):
@@ -132,7 +133,7 @@ def _row(pod: Pod, is_wide: bool) -> _Row:
     spent: Line = []
     if is_wide and isinstance(run.cost, Cost) and run.cost.so_far is not None:
         spent = [(f"{'≥' * run.elapsed_is_partial}{units.money(run.cost.so_far)} so far", "dim")]
-    name = update.name + (f" +{update.other_live_runs}" if update.other_live_runs else "")
+    name = (f"1 of {1 + update.other_live_runs}: " if update.other_live_runs else "") + update.name
     progress = (run.progress.fraction, bar_color(update))
     return _Row(update.host, name, [_state(update), *figures, gpu, (rate, spent)], progress, _trouble(update))
 
@@ -181,8 +182,8 @@ def _eta(snapshot: Snapshot, is_wide: bool) -> Cell:
         return [("done", "")], []
     if snapshot.ends_at is None:
         return [(units.duration(run.eta.seconds), "dim")], [("if it goes on", "dim")] * is_wide
-    ends = "ends " * is_wide + units.clock(snapshot.ends_at, snapshot.now)
-    return [(units.duration(run.eta.seconds), "bold")], [(ends, "dim")] if is_wide or len(ends) <= 5 else []
+    ends: Line = [(f"ends {units.clock(snapshot.ends_at, snapshot.now)}", "dim")]
+    return [(units.duration(run.eta.seconds), "bold")], ends * is_wide
 
 
 def _gpu(hardware: Hardware | None, is_wide: bool) -> Cell:

@@ -3,11 +3,11 @@
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
 from .charts import draw_charts
 from .ink import Line
-from .keys import CONNECT, QUIT, RATE, THEME, Key
+from .keys import CONNECT, QUIT, RATE, THEME, Key, bindings
 from .page import Footer, Redrawn
 from .pane import Sheet, SlowPane, podmon_of
 from .pod_rows import draw_table, draw_title
@@ -17,11 +17,10 @@ _LEAST_CHART = 8
 
 
 class PodTable(Redrawn):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "app.select(-1)"),
-        Binding("down", "app.select(1)"),
-        Binding("enter", "app.enter_pod"),
-    ]
+    # With priority, as the app's keys have: else one of those could overtake a move, and hit the wrong pod.
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        (Key("up", "app.select(-1)", ""), Key("down", "app.select(1)", ""), Key("enter", "app.enter_pod", ""))
+    )
 
     def compose(self) -> ComposeResult:
         yield Sheet(self._draw)

@@ -33,4 +33,5 @@ class QuestionDialog(ModalScreen[str]):
         self.set_focus(self.query_one(Input))
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value)
+        if event.value or self.question.is_secret:  # an empty passphrase skips that key
+            self.dismiss(event.value)

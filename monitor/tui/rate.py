@@ -24,16 +24,19 @@ class Price:
 class RateDialog(ModalScreen[Price]):
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "dismiss")]
 
-    def __init__(self, given: Given) -> None:
+    def __init__(self, given: Given, pod: str = "") -> None:
         super().__init__()
+        self._pod = pod
         by_the_hour = "" if given.rate is None else f"{given.rate:g}"
         self._now = by_the_hour or ("" if given.kwh_price is None else f"{given.kwh_price:g}/kWh")
 
     def compose(self) -> ComposeResult:
         with Vertical() as box:
             box.border_title, box.border_subtitle = "price in USD", "enter sets, esc cancels"
+            if self._pod:
+                yield Label(self._pod, markup=False, id="pod")
             yield Input(self._now, placeholder="type a price", max_length=24, compact=True)
-            yield Label(_HINT, markup=False)
+            yield Label(_HINT, markup=False, id="hint")
 
     def on_mount(self) -> None:
         self.set_focus(self.query_one(Input))
@@ -45,7 +48,7 @@ class RateDialog(ModalScreen[Price]):
         try:
             price = parse_price(event.value)
         except ValueError as error:
-            self.query_one(Label).add_class("wrong").update(f"The rate {error}.")
+            self.query_one("#hint", Label).add_class("wrong").update(f"The rate {error}.")
             return
         self.dismiss(
             Price(kwh_price=price) if event.value.strip().lower().endswith("kwh") else Price(rate=price)

@@ -47,7 +47,14 @@ class Hop:
 def resolve(target: Target, jumps_left: int = MAX_JUMPS) -> list[Hop]:
     """The jump hosts in order, and last the target."""
     options = _options(target)
-    if target.is_pod and target.user is None and not _has_configured_user(target, options):
+    user = _first(options, "user")
+    if (
+        target.is_pod
+        and not target.user
+        and user in (None, local_user())
+        and user != "root"
+        and not sets_user(target)
+    ):
         target = replace(target, user="root")
         options = _options(target)  # a Match block may depend on the user
     hops = [_hop(target, options)]
@@ -70,13 +77,13 @@ def expand(path: str) -> Path:
 def _hop(target: Target, options: Options) -> Hop:
     host = _first(options, "hostname") or target.name
     port = target.port or parse_port(_first(options, "port") or "22")
-    user = target.user or _first(options, "user") or _local_user()
+    user = target.user or _first(options, "user") or local_user()
     tokens = {
         "h": host,
         "p": str(port),
         "r": user,
         "n": target.name,
-        "u": _local_user(),
+        "u": local_user(),
         "d": str(expand("~")),
     }
 
@@ -140,16 +147,13 @@ def _config_file(target: Target) -> Path | None:
     if named := [value for flag, value in target.options if flag == "-F"]:
         return expand(named[-1])
     own = expand("~/.ssh/config")
-    return own if own != expand(f"~{_local_user()}/.ssh/config") and own.is_file() else None
+    return own if own != expand(f"~{local_user()}/.ssh/config") and own.is_file() else None
 
 
-def _has_configured_user(target: Target, options: Options) -> bool:
-    """ssh prints the local user's name both if it is configured and if nothing is, so ask with a fallback."""
-    user = _first(options, "user")
-    if user != _local_user() or not shutil.which("ssh"):
-        return user is not None
-    if user == "root":
-        return True  # the same either way
+def sets_user(target: Target) -> bool:
+    """ssh prints the local user's name both if it is configured and if none is, so ask with a fallback."""
+    if not shutil.which("ssh"):
+        return "user" in _read_without_ssh(target)
     config = _config_file(target) or expand("~/.ssh/config")
     with tempfile.TemporaryDirectory() as folder:
         wrapper = Path(folder, "config")
@@ -175,7 +179,7 @@ def _read_without_ssh(target: Target) -> Options:
     return {name: value if isinstance(value, list) else [value] for name, value in found.items() if value}
 
 
-def _local_user() -> str:
+def local_user() -> str:
     if os.name == "posix":
         import pwd
 

@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,6 +32,12 @@ class Trust:
 
     known_hosts: KnownHosts
     keyring: Keyring
+
+
+class _Transport(paramiko.Transport):
+    def run(self) -> None:
+        with suppress(*LINK_ERRORS):  # its last step is to close its channel through a jump host, gone or not
+            super().run()
 
 
 class Dialer:
@@ -69,7 +76,7 @@ class Dialer:
         attempt.allow(None)
         way = self._way_to(hop, through, attempt)
         attempt.allow(self._timeout)
-        transport = paramiko.Transport(way, default_max_packet_size=_MAX_PACKET)
+        transport = _Transport(way, default_max_packet_size=_MAX_PACKET)
         attempt.own(transport.close)
         transport.banner_timeout = transport.handshake_timeout = 2 * self._timeout  # ours comes first
         _prefer(transport, {key.kind for key in self._trust.known_hosts.trusted(hop)})

@@ -8,9 +8,8 @@ from contextlib import suppress
 
 import paramiko
 
-from ..remote import HostError
+from ..remote import Forward, HostError
 from .dial import LINK_ERRORS
-from .target import Forward, address
 
 _WINDOW = 256 * 1024  # on a slow link the heartbeat queues behind this much
 _PIECE = 32 * 1024
@@ -19,9 +18,8 @@ _OPEN_TIMEOUT = 10.0
 
 class Forwarder:
     def __init__(self, forward: Forward, transport: Callable[[], paramiko.Transport | None]) -> None:
-        self.label = f"localhost:{forward.local_port} → {address(forward.host, forward.port)} on the pod"
         self.problem: str | None = None
-        self._forward, self._transport = forward, transport
+        self.forward, self._transport = forward, transport
         try:
             self._listener = socket.create_server(("127.0.0.1", forward.local_port))
         except OSError as error:
@@ -54,7 +52,7 @@ class Forwarder:
                 client.shutdown(socket.SHUT_RDWR)
 
     def _open(self, origin: tuple[str, int]) -> paramiko.Channel | None:
-        transport, forward = self._transport(), self._forward
+        transport, forward = self._transport(), self.forward
         if transport is None:
             return None
         try:

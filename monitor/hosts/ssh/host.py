@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from ...agent import protocol
 from ...agent.sampler import PATIENCE
-from ...logs.text import plain
 from ...runs.hardware import GpuSample, MachineSample
 from .. import Found, Kind, Probe
 from ..remote import HostError, Link, Question, Remote
@@ -74,7 +73,7 @@ class SshHost(Remote):
         if link.is_up and self._probe is not None and not self._probe.is_current:
             link = replace(link, is_up=False, is_trying=True, heard_at=self._probe.heard_at)
         problems = [each.problem for each in self._forwarders if each.problem]
-        forwards = tuple(plain(each.label) for each in self._forwarders)
+        forwards = tuple(each.forward for each in self._forwarders)
         return replace(link, forwards=forwards, warnings=(*self._warnings, *problems))
 
     def answer(self, question: Question, text: str) -> None:

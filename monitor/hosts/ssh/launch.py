@@ -16,8 +16,8 @@ _PYTHONS = (
     '/venv/main/bin/python3 "$HOME/miniconda3/bin/python3" "$HOME/miniforge3/bin/python3"'
 )
 _LOADER = (
-    "import sys,zlib,base64;print(*sys.argv[1:],sep=chr(45),flush=True);"
-    "exec(zlib.decompress(base64.b64decode(sys.stdin.buffer.readline())))"
+    "import sys,zlib,binascii;print(*sys.argv[1:],sep=chr(45),flush=True);"
+    "exec(zlib.decompress(binascii.a2b_base64(sys.stdin.buffer.readline())))"
 )
 # -I keeps a json.py in the working folder out, -B writes no bytecode, and -S skips the site's start-up hooks.
 # There is no single quote, backslash or ! in this, so it can be quoted alike for bash, zsh, fish and csh.
@@ -29,11 +29,11 @@ _SCRIPT = (
 _RAW = 'exec sh -c \'stty raw -echo; echo podmon-"raw"; read -r s; eval "$s"\''
 _READY, _NO_PYTHON, _IS_RAW = b"podmon-agent", b"podmon-nopython", b"podmon-raw"
 
-_FULL_SCREEN = re.compile(rb"\x1b\[\?(1049|47)h")
+_FULL_SCREEN = re.compile(rb"\x1b\[(\?1049h|\?47h|\d+;\d+r)")  # another screen, or a scrolling region
 _TMUX_PROMPT = re.compile(rb"\x1b\[43m(?:\x1b\[[0-9;?]*[A-Za-z]|[\r\n])*:")  # a colon on its yellow bar
 _PROMPT_END = re.compile(r"[$#%>❯➜λ»] ?$")
 _SETTLED = 0.15  # seconds of quiet after what looks like a prompt
-_SURELY_SETTLED = 4.0  # after anything else
+_SURELY_SETTLED = 4.0  # after other text on an unfinished line, which may be an unusual prompt
 _KEPT = 16 * 1024  # bytes of output
 _PTY_SIZE = (200, 50)
 
@@ -68,7 +68,7 @@ def launch(transport: paramiko.Transport, route: Route, timeout: float) -> param
         else:
             channel.get_pty("dumb" if route is Route.PLAIN_TERMINAL else "xterm", *_PTY_SIZE)
             channel.invoke_shell()
-            _take_over_terminal(channel, output)
+            _take_over_terminal(channel, output, expects_tmux=route is Route.FULL_TERMINAL)
             output.wait_for(_IS_RAW)
             channel.sendall(_SCRIPT.encode() + b"\n")
         if output.wait_for(_READY, _NO_PYTHON) == _NO_PYTHON:
@@ -82,9 +82,9 @@ def launch(transport: paramiko.Transport, route: Route, timeout: float) -> param
     return channel
 
 
-def _take_over_terminal(channel: paramiko.Channel, output: "_Output") -> None:
+def _take_over_terminal(channel: paramiko.Channel, output: "_Output", *, expects_tmux: bool) -> None:
     """Nothing is typed before it is clear who would get it: a login may land in the user's own tmux pane."""
-    output.wait_until_settled()
+    output.wait_until_settled(takes_any_prompt=not expects_tmux)
     if not output.is_full_screen:
         channel.sendall(f" unset HISTFILE; {_RAW}\r".encode())
         return
@@ -123,10 +123,13 @@ class _Output:
             self._read(deadline - time.monotonic())
         return True
 
-    def wait_until_settled(self) -> None:
+    def wait_until_settled(self, *, takes_any_prompt: bool) -> None:
+        """Silence alone is no prompt: a slow login may be about to enter tmux."""
         while not self.is_full_screen:
-            is_prompt = _PROMPT_END.search(plain(self.text.rpartition("\n")[2]))
-            if not self._read(_SETTLED if is_prompt else _SURELY_SETTLED):
+            last = plain(self.text.rpartition("\n")[2])
+            is_prompt = bool(_PROMPT_END.search(last))
+            is_quiet = not self._read(_SETTLED if is_prompt else _SURELY_SETTLED)
+            if is_quiet and (is_prompt or (takes_any_prompt and last.strip())):
                 return
         deadline = time.monotonic() + 1  # a busy pane never falls quiet
         while self._read(_SETTLED) and time.monotonic() < deadline:

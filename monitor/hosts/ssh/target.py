@@ -6,26 +6,18 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..remote import HostError
+from ..remote import Forward, HostError
 
 _NAME = re.compile(r"\w[\w.-]*")
 _USER = re.compile(r"\w[\w.@+=-]*")
 _ADDRESS = re.compile(r"(?:(?P<user>.+)@)?(?:\[(?P<ipv6>[^\]]*)\]|(?P<name>[^:]*))(?::(?P<port>[^:]*))?")
 _FORWARD = re.compile(
-    r"(?:(?:(?P<bind>\[[^\]]*\]|[^:]*):)??(?P<local>\d+):(?:(?P<host>\[[^\]]+\]|[^:]+):)?)?(?P<remote>\d+)"
+    r"(?:(?:(?P<bind>\[[^\]]*\]|[^:]*):)??(?P<local>\d+):(?:(?P<host>\[[\w:.]+\]|[\w.-]+):)?)?(?P<remote>\d+)"
 )
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _WITH_VALUE = "BbcDEeFIiJLlmOoPpQRSWw"  # ssh's flags
 _RESOLVED_BY_SSH = "FJo"
 _FORMS = "write HOST, HOST:PORT, USER@HOST:PORT, or paste the ssh command"
-
-
-@dataclass(frozen=True, slots=True)
-class Forward:
-    local_port: int
-    host: str
-    port: int
-    is_required: bool = True  # one that came along in a pasted line may fail
 
 
 @dataclass(frozen=True, slots=True)
