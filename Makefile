@@ -7,6 +7,7 @@ demo: .venv/.has-podmon
 	@$(BIN)/podmon demo
 
 test: .venv/.has-dev
+	@.ci/fetch-sshd .venv/openssh
 	$(BIN)/python -m pytest
 
 lint: .venv/.has-dev

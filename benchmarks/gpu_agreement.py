@@ -1,10 +1,13 @@
-"""Compare podmon's GPU readings with nvidia-smi's, under load: python benchmarks/gpu_agreement.py
+"""Compare podmon's GPU readings with nvidia-smi's, under load: python benchmarks/gpu_agreement.py [--ssh]
 
 Reads both the dashboard, in tmux, and `status --json`. Needs torch, a CUDA GPU and tmux. Exits 1 on a
-difference that the second between two readings cannot explain.
+difference that the second between two readings cannot explain. With --ssh, podmon attaches through
+a loopback sshd and finds the run by itself, and its agent's CPU and memory must meet their targets too.
 """
 
+import argparse
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -13,11 +16,18 @@ import tempfile
 import time
 from pathlib import Path
 
+from remote import memory, report, report_agent
+
+from live import cpu_seconds
+from sshd import Sshd
 from terminal import PODMON, Terminal
 
 ROUNDS = 15
 TOLERANCES = {"used GiB": 0.06, "total GiB": 0.06, "busy %": 3, "power W": 25, "limit W": 0.5, "°C": 2}
 ON_SCREEN = re.compile(r"GPU 0 .* ([\d.]+)/([\d.]+) GiB +busy +(\d+)% .* (\d+)/(\d+) W +(\d+)°C")
+BARE_NVML = (
+    "import pynvml; pynvml.nvmlInit(); pynvml.nvmlDeviceGetHandleByIndex(0); print(flush=True); input()"
+)
 LOAD = """
 import itertools, json, time, torch
 held = torch.empty(torch.cuda.mem_get_info()[0] // 2, dtype=torch.uint8, device="cuda")
@@ -35,18 +45,18 @@ def from_nvidia_smi() -> list[float]:
     return [used / 1024, total / 1024, *rest]
 
 
-def from_status(log: Path) -> list[float]:
-    gpu = json.loads(subprocess.check_output([*shlex.split(PODMON), "status", log, "--json"]))["gpus"][0]
+def from_status(where: str) -> list[float]:
+    gpu = json.loads(subprocess.check_output(shlex.split(f"{PODMON} status {where} --json")))["gpus"][0]
     rest = (gpu[key] for key in ("utilization", "power_watts", "power_limit_watts", "temperature"))
     return [gpu["memory_used"] / 2**30, gpu["memory_total"] / 2**30, *rest]
 
 
-def compare(terminal: Terminal, log: Path) -> bool:
+def compare(terminal: Terminal, where: str) -> bool:
     terminal.wait_for("running")
     time.sleep(20)  # for power and temperature to level off
     rounds = []
     for _ in range(ROUNDS):
-        status, truth = from_status(log), from_nvidia_smi()
+        status, truth = from_status(where), from_nvidia_smi()
         (shown,) = ON_SCREEN.findall(terminal.screen())
         rounds.append((truth, list(map(float, shown)), status))
         time.sleep(1)
@@ -60,14 +70,38 @@ def compare(terminal: Terminal, log: Path) -> bool:
     return agrees
 
 
+def compare_over_ssh(folder: Path) -> bool:
+    os.environ["PODMON_HOME"] = str(folder)
+    with Sshd(folder / "pod") as sshd:
+        where = f"--host {sshd.target} -i {sshd.key} --accept-new"
+        with Terminal(f"{PODMON} {where} --kwh-price 0.30", (110, 24)) as terminal:
+            terminal.wait_for("running", "GPU 0")
+            [agent] = sshd.agents()
+            agrees = compare(terminal, where)
+            began, before = time.monotonic(), cpu_seconds(agent)
+            time.sleep(60)
+            is_light = report_agent(agent, (cpu_seconds(agent) - before) / (time.monotonic() - began))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", BARE_NVML], **pipes) as bare:
+        bare.stdout.readline()
+        report("Python with NVML alone", f"{memory(bare.pid)['VmRSS']:.1f} MB resident")
+        bare.communicate(b"\n")
+    return agrees and is_light
+
+
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ssh", action="store_true")
+    flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "load.jsonl")
         with log.open("w") as output:
             load = subprocess.Popen([sys.executable, "-c", LOAD], stdout=output)
         try:
+            if flags.ssh:
+                return 0 if compare_over_ssh(Path(folder)) else 1
             with Terminal(f"{PODMON} {log} --kwh-price 0.30", (110, 24)) as terminal:
-                return 0 if compare(terminal, log) else 1
+                return 0 if compare(terminal, str(log)) else 1
         finally:
             load.kill()
             load.wait()

@@ -1,9 +1,15 @@
 import os
 import shutil
+import subprocess
+import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
+from sshd import SSHD, Sshd
+from support.needs import need
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -11,7 +17,7 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 @pytest.fixture(autouse=True)
 def _own_settings(tmp_path_factory, monkeypatch):
     """No test sees the developer's config, rate, colours or time zone."""
-    for name in [name for name in os.environ if name.startswith(("PODMON_", "NO_COLOR"))]:
+    for name in [name for name in os.environ if name.startswith(("PODMON_", "POD_SSH_", "NO_COLOR"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PODMON_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("TZ", "UTC")
@@ -32,5 +38,54 @@ def shared():
 
 @pytest.fixture
 def tmux():
-    if not shutil.which("tmux"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("tmux is not installed")
+    need(shutil.which("tmux"), "tmux is not installed")
+
+
+@pytest.fixture
+def dot_ssh(tmp_path_factory, monkeypatch):
+    """An empty ~/.ssh and no agent, so that none of the developer's keys or hosts is ever used."""
+    folder = tmp_path_factory.mktemp("laptop") / ".ssh"
+    folder.mkdir()
+    (folder / "config").write_text("")
+    monkeypatch.setenv("HOME", str(folder.parent))
+    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    return folder
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def start_pod(tmp_path_factory, dot_ssh, cleanup):
+    need(SSHD and shutil.which("ssh"), "OpenSSH's server is not installed; `make test` tries to fetch it")
+    return lambda **options: cleanup.enter_context(Sshd(tmp_path_factory.mktemp("pod"), **options))
+
+
+@pytest.fixture
+def start_job(cleanup):
+    """A process that works in `folder`, and holds these files open for writing, the first as its output."""
+
+    def start(folder, *names):
+        files = [(folder / name).open("a") for name in names]
+        job = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", "import sys; sys.stdin.read()"],
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=files[0] if files else subprocess.DEVNULL,
+            pass_fds=[each.fileno() for each in files],
+            start_new_session=True,
+        )
+        for each in files:
+            each.close()
+        return cleanup.enter_context(job)
+
+    need(sys.platform == "linux", "needs /proc")
+    return start
+
+
+@pytest.fixture
+def pod(start_pod):
+    return start_pod()

@@ -56,6 +56,7 @@ def test_every_public_key_of_the_json(log, status):
     assert isinstance(report.pop("gpus"), list)
     assert report == {
         "schema": 1,
+        "host": None,
         "path": str(log),
         "format": "jsonl",
         "state": "running",

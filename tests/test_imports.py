@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "runs": {"logs"},
     "providers": set(),
     "agent": {"logs", "runs", "providers", "pynvml"},
-    "hosts": {"agent", "runs", "paramiko", "watchdog"},
+    "hosts": {"agent", "logs", "runs", "paramiko", "watchdog"},
     "live": {"hosts", "logs", "runs", "providers"},
     "tui": {"live", "runs", "tomlfile", "textual", "rich", "plotext"},
     "cli": {*TRAVELS, "hosts", "live", "tui", "tomlfile", "__version__", "dotenv"},

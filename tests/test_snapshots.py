@@ -1,12 +1,18 @@
 """Pictures of each pane, state and theme. After a wanted change: make snapshots, and look at the diff."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
-from podmon.hosts import Found
-from podmon.live.source import Choice, Choices
-from podmon.runs.hardware import Gpu, GpuProcess, GpuSample
+from podmon.hosts import Found, Link, Question
+from podmon.hosts.remote import Forward
+from podmon.live.meter import GpuMeter
+from podmon.live.snapshot import Hardware
+from podmon.live.source import Choice, Choices, Pod, Pods
+from podmon.runs.figures import Given
+from podmon.runs.hardware import Gpu, GpuProcess, GpuSample, MachineSample
+from podmon.runs.health import Health
 from support import logs
 from support.hosts import NO_DRIVER, Bench, h100
 from support.logs import NOW, row
@@ -164,3 +170,75 @@ def test_picker(looks_right, count):
         Found("nohup.out", 400),
     ]
     assert looks_right(Choices(".", tuple(Choice(each.path, each) for each in found[:count])), "down")
+
+
+UP = Link(True, NOW)
+DOWN = Link(False, NOW - 42, "the pod stopped answering", retry_at=NOW + 4)
+CHANGED = Question(
+    "changed host key",
+    (
+        "The host key of 203.0.113.7:22114 has CHANGED.",
+        "  was ED25519 SHA256:" + "a" * 43,
+        "  now ED25519 SHA256:" + "b" * 43,
+        "[red]Text[/red] stays text.",
+    ),
+    "Replace it? Type yes:",
+    is_secret=False,
+)
+
+
+def cut_off(snapshot, link=DOWN):
+    """As a Watch tells of a run behind a link that is down."""
+    meter = GpuMeter()
+    for second in range(60):
+        meter.record(cards(1)(second) if second < 50 else None, is_training=False)
+    return replace(
+        snapshot,
+        host="root@203.0.113.7:22114",
+        link=link,
+        run=replace(snapshot.run, health=Health("unknown", "was running")),
+        hardware=Hardware(meter.sample, meter.history(), MachineSample()),
+        ends_at=None,
+    )
+
+
+def idle_pod(snapshot, **changes):
+    idle = GpuSample((h100(utilization=0, memory_used=0, power_watts=71.0, processes=(), throttles=()),))
+    hardware = replace(snapshot.hardware, sample=idle, history={0: idle.gpus * 30})
+    return Choices("", (), **{"host": "spare", "link": UP, "hardware": hardware, "now": NOW} | changes)
+
+
+def test_attached(looks_right, snapshot_of):
+    link = replace(UP, forwards=(Forward(8000, "localhost", 8000),))
+    assert looks_right(replace(snapshot_of(RUN, rate=2.49), host="root@203.0.113.7:22114", link=link))
+
+
+@both_sizes
+def test_disconnected(looks_right, snapshot_of, size):
+    assert looks_right(cut_off(snapshot_of(RUN, rate=2.49)), size=size)
+
+
+def test_a_changed_host_key(looks_right, snapshot_of):
+    assert looks_right(cut_off(snapshot_of(RUN, rate=2.49), replace(DOWN, question=CHANGED)), "c")
+
+
+def test_a_pod_with_no_run(looks_right, snapshot_of):
+    assert looks_right(idle_pod(snapshot_of(RUN), rate=2.49))
+
+
+@pytest.mark.parametrize(
+    ("size", "copies"), [(SMALL, 1), (LARGE, 1), (SMALL, 3)], ids=["80x24", "200x50", "many"]
+)
+def test_several_pods(looks_right, snapshot_of, size, copies):
+    run = snapshot_of(RUN, cards(8), rate=21.52)
+    diverged = snapshot_of(SHORT + row(type="step", step=601, loss=math.nan), rate=0.44)
+    refused = Link(False, None, "198.51.100.4:40022 refused the connection; check the address", NOW + 8)
+    updates = [
+        (replace(run, host="root@203.0.113.17:22101", link=UP), 21.52),
+        (cut_off(snapshot_of(SHORT, rate=2.49)), 2.49),
+        (replace(diverged, host="abc123def-64411a2b@ssh.runpod.io", link=UP, other_live_runs=1), 0.44),
+        (idle_pod(run), 1.39),
+        (idle_pod(run, host="root@198.51.100.4:40022", link=refused, hardware=None), None),
+    ]
+    pods = Pods(tuple(Pod(update, rate, Given(rate)) for update, rate in updates * copies))
+    assert looks_right(pods, *["down"] * 4 * (copies - 1), size=size)

@@ -31,6 +31,12 @@ class Prepared:
     def choose(self, choice):
         self.requests.append(choice)
 
+    def browse(self):
+        self.requests.append("browse")
+
+    def select(self, pod):
+        self.selected = pod
+
     def set_price(self, **price):
         self.requests.append(price)
 
