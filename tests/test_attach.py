@@ -114,6 +114,8 @@ BAD_INPUT = {
     "attach 127.0.0.1:{closed}": "refused the connection; check the address",
     "attach 127.0.0.1:http": "is not a port",
     "attach {pod} -i nokey": "cannot read the key nokey",
+    "attach ssh {pod} -i nokey --accept-new": "cannot read the key nokey",
+    "attach {pod} -i {key} --accept-new {long}": "name is too long",
     "attach {pod} -i {key}.pub": "without .pub",
     "attach {pod} -i {wrong} --accept-new": "refused your key (wrong); name the right one",
     "attach {pod} -i {key}": "add --accept-new",
@@ -143,6 +145,7 @@ def test_bad_input_is_one_line_with_the_remedy(podmon, pod, tmp_path, dot_ssh, c
         "closed": free_port(),
         "laptop": dot_ssh.parent,
     }
+    values["long"] = "a/" * 5000
     code, out, err = podmon(*command.format(**values).split())
     assert (code, out, err.count("\n")) == (2, "", 1)
     assert BAD_INPUT[command].format(**values) in err

@@ -12,10 +12,11 @@ from dataclasses import replace
 
 import pytest
 
-from podmon.hosts import HostError, messages
+from podmon.hosts import HostError, Link, messages
 from podmon.hosts.local import LocalHost
 from podmon.hosts.remote import Forward
 from podmon.hosts.ssh.connector import Timing
+from podmon.live.feed import Feed
 from podmon.live.once import read_once
 from podmon.live.watch import Watch
 from podmon.logs.reader import LogReader
@@ -190,6 +191,22 @@ def test_after_a_restart_the_new_host_key_waits_for_the_user(pod, cleanup, log):
     host.answer(asked.link.question, "yes")
     back = follow_until(watch, lambda snapshot: snapshot.run.step == 11 and not snapshot.log.is_loading)
     assert (len(back.run.curves["loss"].buckets), back.run.events) == (11, ())
+
+
+def test_a_no_is_not_asked_about_again(pod, cleanup):
+    host = host_of(pod, cleanup, accept_new=False)
+    host.keep()
+    host.answer(wait_until(lambda: host.link().question), "no")
+    link = wait_until(lambda: (link := host.link()).problem and not link.is_trying and link)
+    assert (link.question, link.retry_at, "did not trust" in link.problem) == (None, None, True)
+
+
+def test_a_pod_whose_clock_is_behind_is_not_taken_for_stalled():
+    feed, now, skew = Feed(), logs.NOW, -7200
+    text = logs.header() + logs.steps([1], time=now + skew - 1) + logs.steps([2], time=now + skew)
+    for message in (messages.Opened(0.0), messages.Chunk(text.encode()), messages.CaughtUp()):
+        feed.take(message, now)
+    assert [feed.signs(now, Link(True, now, skew=each)).quiet for each in (skew, 0)] == [0, 7200]
 
 
 def test_a_slow_link_shows_the_newest_steps_before_the_history(pod, cleanup, log):

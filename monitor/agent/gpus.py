@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from ..logs.text import plain
@@ -26,6 +27,7 @@ _THROTTLES = (
 )
 _UNKNOWN_SIZE = 2**63  # NVML sets every bit of a size that it does not know
 _RETRY_AFTER = 10.0
+_LIBRARY = "libnvidia-ml.so.1"
 HUNG = GpuSample(problem="the NVIDIA driver does not answer", is_fault=True)
 
 
@@ -60,6 +62,7 @@ class GpuReader:
             import pynvml
 
             self._nvml = pynvml
+            _load_mounted_library()
         self._nvml.nvmlInit()
         self._is_ready = True
 
@@ -116,6 +119,16 @@ class GpuReader:
         sizes = {int(each.pid): _size(each.usedGpuMemory) for each in (*(graphics or ()), *compute)}
         listed = [GpuProcess(pid, processes.gpu_process_name(pid), size) for pid, size in sizes.items()]
         return tuple(sorted(listed, key=lambda each: -(each.memory or 0)))
+
+
+def _load_mounted_library() -> None:
+    """Some containers find NVML through LD_LIBRARY_PATH alone, which a command over SSH does not inherit."""
+    import ctypes
+
+    for place in (_LIBRARY, f"/usr/local/nvidia/lib64/{_LIBRARY}"):
+        with suppress(OSError):
+            ctypes.CDLL(place)
+            return
 
 
 def _optional(*attempts: Callable[[], T]) -> T | None:

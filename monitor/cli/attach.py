@@ -1,10 +1,11 @@
 """`podmon attach`."""
 
 import argparse
+import queue
 import re
 import sys
+import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ from ..live.fleet import Fleet
 from ..runs.figures import Given
 from .errors import UsageError, complain
 from .remote import add_login_flags, connected, ssh_hosts, target_of
-from .screen import has_screen, preload, run_screen, show, themes_of
+from .screen import has_screen, preloading, run_screen, show, themes_of
 from .settings import Settings, add_figure_flags, add_theme_flag, load_settings
 from .status import print_reports, status_reports
 
@@ -84,12 +85,17 @@ def run(flags: argparse.Namespace) -> int:
 
 def attach(target: Target, paths: Sequence[str], flags: argparse.Namespace, settings: Settings) -> int:
     [host] = ssh_hosts([target], flags, settings)
-    if has_screen():
-        host.open_forwards()
-        preload()
-    elif any(forward.is_required for forward in target.forwards):
-        raise UsageError("-L lasts only while the dashboard is open, and there is no terminal; use `ssh -L`")
-    with connected(host):
+    with ExitStack() as stack:
+        if has_screen():
+            host.open_forwards()
+            with preloading():
+                stack.enter_context(connected(host, is_announced=True))
+        elif any(forward.is_required for forward in target.forwards):
+            raise UsageError(
+                "-L lasts only while the dashboard is open, and there is no terminal; use `ssh -L`"
+            )
+        else:
+            stack.enter_context(connected(host))
         return show(host, paths, settings)
 
 
@@ -118,17 +124,26 @@ def _attach_several(pods: Sequence[tuple["SshHost", Given]], paths: Sequence[str
 def _print_several(pods: Sequence[tuple["SshHost", Given]], paths: Sequence[str]) -> int:
     """Each host's status as soon as it is there."""
 
-    def reports_of(host: "SshHost", given: Given) -> list[str]:
-        with connected(host):
-            return status_reports(host, paths, given)
+    results: queue.SimpleQueue[list[str] | Exception] = queue.SimpleQueue()
 
+    def read(host: "SshHost", given: Given) -> None:
+        try:
+            with connected(host):
+                results.put(status_reports(host, paths, given))
+        except Exception as error:
+            results.put(error)
+
+    for pod in pods:
+        threading.Thread(target=read, args=pod, daemon=True).start()
     code = 0
-    with ThreadPoolExecutor(len(pods)) as pool:
-        for done in as_completed([pool.submit(reports_of, *pod) for pod in pods]):
-            try:
-                print_reports([*done.result(), ""])
-                sys.stdout.flush()
-            except (HostError, UsageError) as error:
-                complain(error)
-                code = 2
+    for _ in pods:
+        result = results.get()
+        if isinstance(result, HostError | UsageError):
+            complain(result)
+            code = 2
+        elif isinstance(result, Exception):
+            raise result
+        else:
+            print_reports([*result, ""])
+            sys.stdout.flush()
     return code

@@ -3,6 +3,7 @@
 import argparse
 import getpass
 import shlex
+import shutil
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -79,6 +80,7 @@ def target_of(text: str, flags: argparse.Namespace) -> Target:
 
 def ssh_hosts(targets: Sequence[Target], flags: argparse.Namespace, settings: Settings) -> list["SshHost"]:
     """Not connected yet."""
+    from ..hosts.ssh.config import expand
     from ..hosts.ssh.dial import Trust
     from ..hosts.ssh.host import SshHost
     from ..hosts.ssh.keyring import Keyring
@@ -86,14 +88,18 @@ def ssh_hosts(targets: Sequence[Target], flags: argparse.Namespace, settings: Se
 
     trust = Trust(KnownHosts(settings.home / "known_hosts", accept_new=flags.accept_new), Keyring())
     for key in flags.keys:
-        trust.keyring.check(key)
+        trust.keyring.check(expand(key))
     return [SshHost(target, trust) for target in targets]
 
 
 @contextmanager
-def connected(host: "SshHost") -> Iterator["SshHost"]:
+def connected(host: "SshHost", *, is_announced: bool = False) -> Iterator["SshHost"]:
     try:
-        host.connect(ask_on_terminal)
+        try:
+            _say_for_now(f"connecting to {host.label}…" if is_announced else "")
+            host.connect(ask_on_terminal)
+        finally:
+            _say_for_now("")
         host.keep()
         yield host
     finally:
@@ -122,6 +128,7 @@ def ask_on_terminal(question: Question) -> str | None:
     with _ASKING:
         if question.is_moot():
             return None
+        _say_for_now("")
         print(*(plain(line) + "\n" for line in question.lines), sep="", end="", file=sys.stderr, flush=True)
         try:
             if question.is_secret:
@@ -131,3 +138,10 @@ def ask_on_terminal(question: Question) -> str | None:
         except EOFError:
             print(file=sys.stderr)
             return ""
+
+
+def _say_for_now(text: str) -> None:
+    """On a line that the next call overwrites, so that an error is still the only one left."""
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns - 1
+        print(f"\r{' ' * width}\r{plain(text)[:width]}", end="", file=sys.stderr, flush=True)

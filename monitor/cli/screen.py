@@ -4,7 +4,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -27,12 +28,16 @@ def has_screen() -> bool:
     return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def preload() -> None:
+@contextmanager
+def preloading() -> Iterator[None]:
     """Import the screen's libraries in the time that connecting spends waiting."""
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    threading.Thread(
-        target=import_module, args=("..tui.app", __package__), name="preload", daemon=True
-    ).start()
+    importer = threading.Thread(target=import_module, args=("..tui.app", __package__), name="preload")
+    importer.start()
+    try:
+        yield
+    finally:
+        importer.join()  # two threads within one cycle of imports can see half a module
 
 
 def themes_of(settings: Settings) -> "Themes":

@@ -28,6 +28,7 @@ class Hop:
     port: int
     user: str
     keys: tuple[Path, ...] = ()  # which need not exist
+    named_keys: tuple[Path, ...] = ()  # those of them that came with -i
     only_these_keys: bool = False
     key_alias: str | None = None
     known_hosts: tuple[Path, ...] = ()
@@ -100,6 +101,7 @@ def _hop(target: Target, options: Options) -> Hop:
         port,
         user,
         keys=(*map(expand, target.keys), *paths(options.get("identityfile") or list(_DEFAULT_KEYS))),
+        named_keys=tuple(map(expand, target.keys)),
         only_these_keys=_first(options, "identitiesonly") == "yes",
         key_alias=_first(options, "hostkeyalias"),
         known_hosts=(

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...agent import protocol
+from ...agent.codec import MAX_TEXT
 from ...agent.sampler import PATIENCE
 from ...runs.hardware import GpuSample, MachineSample
 from .. import Found, Kind, Probe
@@ -83,7 +84,12 @@ class SshHost(Remote):
         self._keeper.retry()
 
     def kind(self, path: str) -> Kind:
-        return self._request(protocol.KindOf(path)).kind or "missing"
+        if len(path) > MAX_TEXT:
+            raise OSError(0, "its name is too long")
+        reply = self._request(protocol.KindOf(path))
+        if reply.kind is None:
+            raise OSError(0, reply.error)
+        return reply.kind
 
     def find(self, folder: str) -> list[Found]:
         return list(self._request(protocol.Find(folder)).found)
@@ -93,7 +99,7 @@ class SshHost(Remote):
 
     def probe(self, path: str, wake: Callable[[], None] | None) -> Probe:
         """One at a time: the agent follows only the newest."""
-        self._probe = SshProbe(self, next(self._numbers), path, wake)
+        self._probe = SshProbe(self, next(self._numbers), path[:MAX_TEXT], wake)
         self._note_change()
         return self._probe
 
@@ -120,10 +126,7 @@ class SshHost(Remote):
                 if time.monotonic() > deadline:
                     raise HostError(f"{self.label} takes too long to look", "one of its disks may hang")
                 with suppress(queue.Empty):
-                    reply = replies.get(timeout=0.1)
-                    if reply.error is not None:
-                        raise OSError(0, reply.error)
-                    return reply
+                    return replies.get(timeout=0.1)
         finally:
             del self._replies[number]
         raise HostError(f"lost {self.label}: {connection.reason}", "try again")

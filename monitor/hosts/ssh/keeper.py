@@ -40,6 +40,7 @@ class Keeper:
         self._attempt = Attempt()
         self._greeted: Connection | None = None
         self._skew = 0.0
+        self._has_asked = False  # in this try; after a no, the user is not asked again unbidden
         self._answers: queue.SimpleQueue[tuple[Question, str]] = queue.SimpleQueue()
         self._hurry, self._is_closed = threading.Event(), False
 
@@ -94,13 +95,14 @@ class Keeper:
         while not self._is_closed:
             try:
                 if self.connection is None:
+                    self._has_asked = False
                     self._change(is_trying=True, retry_at=None)
                     self.connect(self._ask)
                 began, refusals = time.monotonic(), 0
                 self._watch()
                 failures = 0 if time.monotonic() - began > self._timing.steady else failures
             except HostError as error:
-                refusals = refusals + 1 if error.is_refusal else 0
+                refusals = refusals + (_MAX_REFUSALS if self._has_asked else 1) if error.is_refusal else 0
                 self._change(problem=plain(str(error)))
             except Exception as error:  # a fault in paramiko must not end the retries in silence
                 self._change(problem=plain(f"{type(error).__name__}: {error}")[:200])
@@ -129,6 +131,7 @@ class Keeper:
             self._hurry.wait(seconds)
 
     def _ask(self, question: Question) -> str | None:
+        self._has_asked = True
         self._change(question=question)
         try:
             while not self._is_closed and not question.is_moot():

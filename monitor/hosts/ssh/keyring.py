@@ -13,7 +13,6 @@ from paramiko.pkey import PublicBlob
 from ...logs.text import plain
 from ..remote import HostError, Question
 from .asking import Ask
-from .config import expand
 
 TRIES = 3
 _MAX_BYTES = 64 * 1024
@@ -29,10 +28,10 @@ class Keyring:
     def __init__(self) -> None:
         self._unlocked: dict[Path, paramiko.PKey] = {}
 
-    def check(self, path: str) -> None:
+    def check(self, path: Path) -> None:
         """Raises HostError unless the file that the user named is a private key."""
         with suppress(LockedKeyError):
-            self.load(expand(path))
+            self.load(path)
 
     def load(self, path: Path) -> paramiko.PKey:
         """Raises LockedKeyError if it needs a passphrase, and HostError if it is no private key."""
@@ -60,17 +59,19 @@ def _load(path: Path, passphrase: str | None) -> paramiko.PKey:
         with path.open("rb") as file:
             start = file.read(_MAX_BYTES)
     except OSError as error:
-        raise HostError(f"cannot read the key {path}: {error.strerror}", "check the path after -i") from None
+        raise HostError(
+            f"cannot read the key {path}: {error.strerror}", "check the path after -i", is_refusal=True
+        ) from None
     if b"PRIVATE KEY-----" not in start:
         remedy = "name the file without .pub" if path.suffix == ".pub" else "name a key in OpenSSH's format"
-        raise HostError(f"{path} is not a private key", remedy)
+        raise HostError(f"{path} is not a private key", remedy, is_refusal=True)
     try:
         return paramiko.PKey.from_path(path, passphrase and passphrase.encode())  # type: ignore[arg-type]
     except Exception as error:  # each key type and each library version has its own
         if passphrase is None and re.search("password|encrypted", str(error), re.IGNORECASE):
             raise LockedKeyError from None
         remedy = "use an Ed25519, ECDSA or RSA key in OpenSSH's format, or add it to ssh-agent"
-        raise HostError(f"cannot use the key {path}", remedy) from None
+        raise HostError(f"cannot use the key {path}", remedy, is_refusal=True) from None
 
 
 def public_half(path: Path) -> bytes | None:

@@ -47,6 +47,8 @@ class Login:
         was_asked = has_password and self._type_password(session, ask)
         if session.transport.is_authenticated():
             return session.transport
+        for path in () if was_asked else self._hop.named_keys:
+            self._keyring.check(path)  # a pasted line may name a key that is neither here nor needed
         raise self._refusal(offered, still_locked, has_password=has_password, was_asked=was_asked)
 
     def _keys(self, in_agent: Sequence[paramiko.PKey]) -> tuple[list[tuple[str, paramiko.PKey]], list[Path]]:
@@ -62,7 +64,7 @@ class Login:
             except LockedKeyError:
                 locked.append(path)
             except HostError:
-                continue  # most of ssh's default files do not exist; one named with -i was checked before
+                continue  # most of ssh's default files do not exist
         if not self._hop.only_these_keys:
             ready += [("ssh-agent", key) for key in spare.values()]
         return sorted(ready, key=lambda each: each[1].asbytes() != self._good_key), locked

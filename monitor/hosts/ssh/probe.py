@@ -3,10 +3,11 @@
 import threading
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Protocol
 
 from ...agent import protocol
-from ...agent.messages import Bookmark, Message
+from ...agent.messages import Bookmark, Chunk, Message, PreviewChunk
 from ...agent.window import MAX_UNDER_WAY
 from ...runs.hardware import GpuSample, MachineSample
 from .connection import Connection
@@ -24,6 +25,7 @@ class SshProbe:
         self.is_closed = False
         self._owner, self._path, self._wake = owner, path, wake
         self._inbox: deque[tuple[Connection, protocol.News]] = deque()
+        self._appends: deque[PreviewChunk] = deque()  # taken out of the inbox, to go ahead of it
         self._bookmark: Bookmark | None = None  # behind all that is in the inbox
         self._connection: Connection | None = None
         self._read_from: Connection | None = None
@@ -53,7 +55,7 @@ class SshProbe:
             if len(self._inbox) > 4 * MAX_UNDER_WAY:
                 connection.end("the pod sends more than it was asked for")
                 return
-            self._inbox.append((connection, news))
+            self._inbox.append((connection, self._without_appends(news)))
             self._bookmark = news.bookmark
         self.wake()
 
@@ -64,6 +66,8 @@ class SshProbe:
     def read(self) -> list[Message]:
         while self._inbox:
             with self._lock:
+                if self._appends:
+                    return [self._appends.popleft()]
                 self._read_from, news = self._inbox.popleft()
             self._read_from.send(protocol.Taken(self.stream))
             if news.messages:
@@ -83,3 +87,12 @@ class SshProbe:
             self.is_closed = True
             if self._connection is not None:
                 self._connection.send(protocol.Unfollow(self.stream))
+
+    def _without_appends(self, news: protocol.News) -> protocol.News:
+        """A new line may overtake history that waits to be parsed, and nothing else."""
+        waiting = (message for _, each in self._inbox for message in each.messages)
+        match news.messages:
+            case (PreviewChunk() as appended, *rest) if all(isinstance(each, Chunk) for each in waiting):
+                self._appends.append(appended)
+                return replace(news, messages=tuple(rest))
+        return news
