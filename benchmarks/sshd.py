@@ -30,6 +30,15 @@ def library(name: str) -> Path | None:
     return next((each for place in places for at in ("", "*/") for each in place.glob(at + name)), None)
 
 
+def can_give_terminals() -> bool:
+    """sshd wants a new terminal in the group `tty`. Some containers leave that to root alone."""
+    ends = os.openpty()
+    is_ready = os.fstat(ends[1]).st_gid != os.getgid()
+    for each in ends:
+        os.close(each)
+    return is_ready or os.geteuid() == 0
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as server:
         return int(server.getsockname()[1])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sshd import SSHD, Sshd
+from sshd import SSHD, TERMINAL_ONLY, Sshd, can_give_terminals
 from support.needs import need
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -59,9 +59,15 @@ def cleanup():
 
 
 @pytest.fixture
-def start_pod(tmp_path_factory, dot_ssh, cleanup):
+def start_pod(request, tmp_path_factory, dot_ssh, cleanup):
     need(SSHD and shutil.which("ssh"), "OpenSSH's server is not installed; `make test` tries to fetch it")
-    return lambda **options: cleanup.enter_context(Sshd(tmp_path_factory.mktemp("pod"), **options))
+
+    def start(**options):
+        if TERMINAL_ONLY in options.get("login", "") or request.module.__name__ == "test_ssh_launch":
+            need(can_give_terminals(), "here sshd can give a terminal only as root")
+        return cleanup.enter_context(Sshd(tmp_path_factory.mktemp("pod"), **options))
+
+    return start
 
 
 @pytest.fixture
