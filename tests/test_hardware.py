@@ -93,6 +93,10 @@ def test_unknown_process_memory_and_a_pid_that_is_someone_elses():
         ("/venv/bin/python3\0-u\0/a/train.py\0--token\0secret\0", "python3 train.py"),
         ("python\0-m\0vllm.server\0--api-key=secret\0", "python vllm.server"),
         ("python\0-c\0login('secret')\0", "python"),
+        ("python\0-uc\0login('secret')\0", "python"),
+        ("python\0-clogin('secret')\0secret\0", "python"),
+        ("python\0-\0secret\0", "python"),
+        ("python\0-W\0ignore\0-Xdev\0-um\0train\0secret\0", "python train"),
         ("./train_gpt2cu\0secret\0", "train_gpt2cu"),
     ],
 )

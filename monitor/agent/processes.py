@@ -1,6 +1,7 @@
 """Look at processes through /proc. Where there is none, nothing is found. Nothing is ever signalled."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -76,10 +77,18 @@ def gpu_process_name(pid: int) -> str | None:
         return None
     words = [Path(arguments[0].split(" ")[0]).name]
     if words[0].startswith("python"):
-        for argument in arguments[1:]:
-            if argument == "-c":
-                break
-            if argument and not argument.startswith("-"):
-                words.append(Path(argument).name)
-                break
+        words += _script(arguments[1:])
     return plain(" ".join(words))[:60] or None
+
+
+def _script(arguments: list[str]) -> list[str]:
+    """The file or module that Python runs. Code given with -c, also as in `-uc`, is not a name."""
+    rest = iter(arguments)
+    for argument in rest:
+        if flag := re.fullmatch(r"-[a-zA-Z]*?([cmWX])(.*)", argument, re.DOTALL):
+            value = flag[2] or next(rest, "")
+            if flag[1] in "cm":
+                return [value] if flag[1] == "m" else []
+        elif argument == "-" or not argument.startswith("-"):
+            return [Path(argument).name] if argument.strip("-") else []
+    return []
