@@ -23,6 +23,7 @@ from terminal import PODMON, Terminal
 ROUND_TRIP = 0.1
 FIRST_STEP = 3.0  # seconds
 APPEND = 0.3 + ROUND_TRIP  # at the 95th percentile
+NOTICE = 10.0
 SHARE_OF_A_CORE = 0.01
 MEGABYTES = 40
 STARTS = 5
@@ -107,7 +108,13 @@ def measure(sshd: Sshd, relay: Relay, steps: int, appends: int) -> bool:
             began, before_cpu, first = time.monotonic(), cpu_seconds(agent), first + appends // 2
             delays = append_delays(terminal, log, range(first, first + appends), "step {:,} ")
             share = (cpu_seconds(agent) - before_cpu) / (time.monotonic() - began)
-            return all([*met, report_delays("append", delays, tail), report_agent(agent, share)])
+            met += [report_delays("append", delays, tail), report_agent(agent, share)]
+
+            relay.is_refusing, began = True, time.monotonic()
+            relay.freeze()
+            terminal.wait_for("disconnected")
+            noticed = time.monotonic() - began
+    return all([*met, report("frozen link noticed", f"after {noticed:.1f} s", noticed <= NOTICE)])
 
 
 def main() -> int:

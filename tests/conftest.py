@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from podmon.agent.discover import Discovery
 from sshd import SSHD, TERMINAL_ONLY, Sshd, can_give_terminals
 from support.needs import need
 
@@ -71,16 +72,23 @@ def start_pod(request, tmp_path_factory, dot_ssh, cleanup):
 
 
 @pytest.fixture
+def no_other_run():
+    if others := Discovery().live():
+        pytest.skip(f"another run is live on this machine: {others[0].path}")
+
+
+@pytest.fixture
 def start_job(cleanup):
     """A process that works in `folder`, and holds these files open for writing, the first as its output."""
 
-    def start(folder, *names):
-        files = [(folder / name).open("a") for name in names]
+    def start(folder, *names, errors=os.devnull):
+        files = [(folder / name).open("a") for name in (*names, errors)]
         job = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", "import sys; sys.stdin.read()"],
             cwd=folder,
             stdin=subprocess.PIPE,
-            stdout=files[0] if files else subprocess.DEVNULL,
+            stdout=files[0],
+            stderr=files[-1],
             pass_fds=[each.fileno() for each in files],
             start_new_session=True,
         )

@@ -9,7 +9,6 @@ import urllib.request
 
 import pytest
 
-from podmon.agent.discover import Discovery
 from podmon.cli.main import main
 from relay import Relay
 from sshd import TERMINAL_ONLY, USER, free_port, make_key
@@ -36,12 +35,6 @@ def log(pod):
     path = pod.home / "training_log.jsonl"
     path.write_text(RUN)
     return path
-
-
-@pytest.fixture
-def no_other_run():
-    if others := Discovery().live():
-        pytest.skip(f"another run is live on this machine: {others[0].path}")
 
 
 def login(pod):
@@ -131,6 +124,11 @@ BAD_INPUT = {
     "attach {pod} 127.0.0.1:{closed} --rate 2,49": "must be a price",
     "attach {pod} --hots x": "unrecognized arguments",
     "status - --host {pod} -i {key} --accept-new": "cannot be followed over SSH",
+    "attach {pod} -p 1": "-p gives another",
+    "attach {pod}:/a.log": "joins a host and a path",
+    "attach {pod} --json": "belongs to `podmon status`",
+    "status --host {pod} --host {pod}": "given twice",
+    "status {pod}": "for a pod, use `podmon attach",
     "status -i {key}": "name it with --host",
 }
 
@@ -235,3 +233,8 @@ def test_a_server_on_the_pod_is_reached_while_attached(tmux, pod, log, cleanup):
         terminal.wait_for(f"-L {ours}")
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         assert direct.open(f"http://127.0.0.1:{ours}/{log.name}").read().decode() == RUN
+        server.kill()
+        server.wait()
+        with pytest.raises(OSError):
+            direct.open(f"http://127.0.0.1:{ours}/")
+        terminal.wait_for("nothing listens there")

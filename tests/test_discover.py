@@ -68,9 +68,12 @@ def test_two_logs_of_one_job_are_one_run_and_those_of_two_jobs_are_two(tmp_path,
     }
 
 
-def test_the_output_of_a_job_on_a_gpu_is_live_without_any_metric(tmp_path, start_job, monkeypatch):
+def test_the_output_of_a_job_on_a_gpu_is_live_without_any_metric(
+    tmp_path, no_other_run, start_job, monkeypatch
+):
     write(tmp_path / "prune", "layer 3 of 32\n")
-    start_job(tmp_path, "prune", "card")
+    write(tmp_path / "errors", "a warning\n", age=7200)
+    start_job(tmp_path, "prune", "card", errors="errors")
     assert below(tmp_path, Discovery(()).live()) == {}
     monkeypatch.setattr(processes, "is_gpu", lambda target: target == str(tmp_path / "card"))
     assert below(tmp_path, Discovery(()).live()) == {"prune": True}
@@ -146,9 +149,33 @@ def test_a_dead_run_gives_way_to_a_live_one_but_not_once_it_was_chosen(pod, loop
     next_update(loop, Snapshot, lambda update: update.run.health.state == "stalled")
     write(pod.home / "new.log", logs.llmc(9), age=0)
     start_job(pod.home, "new.log")
-    next_update(loop, Snapshot, lambda update: update.run.step == 9)
+    [notice] = next_update(loop, Snapshot, lambda update: update.run.step == 9).alerts
+    assert "home/old.log was left as stalled (silent for 1h 00m) at step 7" in notice.message
     loop.browse()
     offered = next_update(loop, Choices)
     assert ([each.found.step for each in offered.choices], offered.can_go_back) == ([9, 7], True)
     loop.choose(offered.choices[1])
     assert [next_update(loop, Snapshot, lambda update: update.run.step).run.step for _ in range(3)] == [7] * 3
+
+
+def test_a_run_that_just_crashed_gives_way_at_once_and_is_not_gone_back_to(pod, loop, start_job):
+    crash = "Traceback (most recent call last):\n  File x\nValueError: boom\n"
+    start_job(pod.home)
+    for name, step in (("a.log", 7), ("b.log", 9)):
+        write(pod.home / name, logs.llmc(step) + crash, age=0)
+        next_update(
+            loop,
+            Snapshot,
+            lambda update, step=step: (update.run.step, update.run.health.state) == (step, "failed"),
+        )
+    later = [next_update(loop, Snapshot) for _ in range(3)]
+    assert {(each.run.step, each.other_live_runs) for each in later} == {(9, 0)}
+    assert "a.log was left as failed" in later[-1].alerts[-1].message
+
+
+def test_in_a_named_folder_too_the_live_run_comes_first(tmp_path, start_job):
+    for name, age in (("out/live.log", 7200), ("out/newer.log", 3600), ("elsewhere.log", 0)):
+        write(tmp_path / name, logs.llmc(1), age)
+    start_job(tmp_path, "out/live.log", "elsewhere.log")
+    found = below(tmp_path, Discovery(()).below(tmp_path / "out"))
+    assert list(found.items()) == [("out/live.log", True), ("out/newer.log", False)]

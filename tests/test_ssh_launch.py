@@ -118,7 +118,16 @@ def test_a_tmux_that_cannot_be_left_is_given_no_command(start_pod, cleanup, user
     (pod.home / ".bashrc").write_text(INTO_TMUX["even for commands, or exit"])
     with pytest.raises(HostError, match="no_auto_tmux"):
         attached(pod, cleanup)
-    assert set(typed.read_bytes()) <= set(b"\x02:\x7f")
+    assert wait_until(lambda: typed.read_bytes() == b"\x02:\x7f")
+
+
+def test_a_question_at_login_is_not_answered(start_pod, cleanup):
+    pod = start_pod(login=TERMINAL_ONLY)
+    (pod.home / ".bashrc").write_text('read -n1 -p "Update now? [Y/n] " answer && echo "$answer" >answer')
+    with pytest.raises(HostError, match=r'asks "Update now\? \[Y/n\]"') as refusal:
+        attached(pod, cleanup)
+    assert refusal.value.is_final
+    assert not (pod.home / "answer").exists()
 
 
 @pytest.mark.parametrize("shell", ["sh", "zsh"])

@@ -23,6 +23,7 @@ from support.needs import need
         ("me@corp.example@pod", "me@corp.example", "pod", None),
         ("2001:db8::22", None, "2001:db8::22", None),
         ("me@[2001:db8::1]:2222", "me", "2001:db8::1", 2222),
+        ("me@[203.0.113.7]:22", "me", "203.0.113.7", 22),  # as ssh -G prints a jump host
         ("[fe80::1%eth0]", None, "fe80::1%eth0", None),
         ("ssh://root@203.0.113.7:41234/", "root", "203.0.113.7", 41234),
         ("ssh root@203.0.113.7 -p 22114 -i key", "root", "203.0.113.7", 22114),
@@ -57,6 +58,8 @@ def test_a_pasted_line_keeps_its_keys_forwards_and_options():
         ("pod:65536", "not a port"),
         ("pod:２２", "not a port"),
         ("pod:/workspace/train.log", "pod /workspace/train.log"),
+        ("me@pod:22:~/a.log", "pod:22 ~/a.log"),
+        ("[$(id)]:22", "not a host"),
         ("root:hunter2@pod", "password does not belong"),
         ("root:hunter2@p d", "not a host"),
         ("ssh", "names no host"),
@@ -131,6 +134,17 @@ def test_an_alias_with_its_keys_and_jump_hosts(configure, dot_ssh):
     assert labels("pod") == ["far@c:22", "gate@a:22", "you@b:7", "me@10.0.0.2:2200"]
     assert resolve(parse_target("pod"))[-1].keys == (dot_ssh / "10.0.0.2 key",)
     assert labels("x@pod:9")[-1] == "x@10.0.0.2:9"
+
+
+def test_jump_hosts_by_address(configure):
+    configure("")
+    assert labels("ssh -J a@10.0.0.1,b@10.0.0.2:2,c@[::1]:3 d@pod") == [
+        "a@10.0.0.1:22",
+        "b@10.0.0.2:2",
+        "c@[::1]:3",
+        "d@pod:22",
+    ]
+    assert labels("ssh -J a@10.0.0.1:5 d@pod") == ["a@10.0.0.1:5", "d@pod:22"]
 
 
 def test_a_loop_of_jump_hosts_is_refused(configure):

@@ -49,6 +49,12 @@ class Discovery:
         activity = _activity()
         return _judge(self._walk([*self._usual, *activity.folders], _WALK), activity)
 
+    def below(self, folder: Path) -> list[Found]:
+        """The same for one folder."""
+        activity, root = _activity(), Path(os.path.realpath(folder))
+        activity.held = {path: groups for path, groups in activity.held.items() if root in path.parents}
+        return _judge(self._walk([root], _WALK), activity)
+
     def _walk(self, folders: list[Path], seconds: float) -> list[tuple[float, Path]]:
         """Each folder on a thread, so that a slow or hung mount costs the others nothing."""
         files: list[tuple[float, Path]] = []
@@ -112,18 +118,21 @@ def _judge(files: list[tuple[float, Path]], activity: _Activity) -> list[Found]:
         for each in found
         if each.format and (Path(each.path) in activity.held or (each.age or 0) < LIVE_WITHIN)
     ]
-    live = _one_for_each_job(written, activity) or [e for e in found if Path(e.path) in activity.gpu_outputs]
+    outputs = [each for each in found if Path(each.path) in activity.gpu_outputs]
+    live = _one_for_each_job(written or outputs, activity)
     rest = sorted((each for each in best_of(found) if each not in live), key=lambda each: each.age or 0)
     return [*(replace(each, is_live=True) for each in live), *rest]
 
 
 def _one_for_each_job(logs: list[Found], activity: _Activity) -> list[Found]:
-    """A job may write two logs, such as JSON lines and its output. The more telling one stands for it."""
+    """A job may write two logs, such as its output and its errors. The more telling one stands for it."""
     kept: list[Found] = []
     for log in sorted(
         logs, key=lambda each: (each.total_steps is None, each.format != "jsonl", each.age or 0)
     ):
-        if not any(each.format != log.format and _are_of_one_job(each, log, activity) for each in kept):
+        # Two logs of one format are two runs, also if one script started both.
+        kin = (each for each in kept if each.format != log.format or log.format is None)
+        if not any(_are_of_one_job(each, log, activity) for each in kin):
             kept.append(log)
     return sorted(kept, key=lambda each: each.age or 0)
 

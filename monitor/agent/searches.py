@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from .discover import LIVE_WITHIN, Discovery
-from .find import find_runs
 from .messages import Found
 
 _REST = 400  # after a search, this many times its CPU time passes before the next
@@ -20,7 +19,8 @@ class Searches:
         self._lock = threading.Lock()
 
     def below(self, folder: Path) -> list[Found]:
-        return self._rationed(folder, lambda: find_runs(folder), 60.0)
+        with self._lock:
+            return self._rationed(folder, lambda: self._discovery.below(folder), 60.0)
 
     def anywhere(self, is_thorough: bool) -> list[Found]:
         """Unless `is_thorough`, the folders are searched only if no run is live."""

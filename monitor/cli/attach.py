@@ -39,7 +39,9 @@ examples:
 
 MAX_HOSTS = 64
 _PATH = re.compile(r"[.~]|.*[/$\s]|.*\.(log|out|err|txt|jsonl|json|csv)$", re.IGNORECASE | re.DOTALL)
-_HOST_ANYWAY = re.compile(r"\s*(\$ )?ssh(\s|://)|[\w.@-]+:[~/]")  # the last for the sake of a clear error
+_HOST_ANYWAY = re.compile(
+    r"\s*(\$ )?ssh(\s|://)|[\w.@-]+(:\d+)?:[~/]"
+)  # the last for the sake of a clear error
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -95,7 +97,7 @@ def attach(target: Target, paths: Sequence[str], flags: argparse.Namespace, sett
                 "-L lasts only while the dashboard is open, and there is no terminal; use `ssh -L`"
             )
         else:
-            stack.enter_context(connected(host))
+            stack.enter_context(connected(host, is_announced=True))
         return show(host, paths, settings)
 
 

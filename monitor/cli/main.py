@@ -58,7 +58,11 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     if flags.command == "attach" and not any(word.startswith("-") for word in left):
         flags.words += left
         return flags
-    return parser.parse_args(arguments) if left else flags
+    if "--json" in left:
+        raise UsageError("--json belongs to `podmon status`, which takes a pod as --host HOST")
+    if left:
+        raise UsageError(f"unrecognized arguments: {' '.join(left)}; see `podmon {flags.command} --help`")
+    return flags
 
 
 def _with_command(arguments: list[str]) -> list[str]:

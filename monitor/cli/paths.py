@@ -1,6 +1,7 @@
 """Check the paths that the user named, before anything is drawn."""
 
 import os
+import re
 
 from ..hosts import STDIN, Host, Kind, Remote
 from .errors import UsageError
@@ -18,6 +19,8 @@ def checked_kind(host: Host, path: str, *, may_be_missing: bool = False) -> Kind
         raise unreadable(host, path, "a pipe cannot be followed over SSH")
     if kind == "missing" and not may_be_missing:
         remedy = _remedy_on_a_pod(path) if is_remote else "check the path, or see `podmon --help`"
+        if _looks_like_a_host(path) and not is_remote:
+            remedy = "for a pod, use `podmon attach HOST` or --host HOST"
         raise UsageError(f"there is no file or folder {located(host, path)}; {remedy}")
     return kind
 
@@ -35,6 +38,10 @@ def unreadable(host: Host, path: str, reason: str) -> UsageError:
     return UsageError(
         f"cannot read {'standard input' if path == STDIN else located(host, path)}: {reason}; {remedy}"
     )
+
+
+def _looks_like_a_host(path: str) -> bool:
+    return bool(re.fullmatch(r"[^/]+:\d+|[^/]+@[^/]+", path))
 
 
 def _remedy_on_a_pod(path: str) -> str:

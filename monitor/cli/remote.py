@@ -24,10 +24,24 @@ if TYPE_CHECKING:
 _ASKING = threading.Lock()  # several hosts share one terminal
 
 
+class _Once(argparse.Action):
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        flags: argparse.Namespace,
+        value: object,
+        flag: str | None = None,
+    ) -> None:
+        if getattr(flags, self.dest) is not None:
+            raise UsageError(f"{flag} is given twice; for several pods, use `podmon attach A B`")
+        setattr(flags, self.dest, value)
+
+
 def add_host_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--host",
         metavar="[USER@]HOST[:PORT]",
+        action=_Once,
         help="work on that machine, over SSH; also an alias or ssh line",
     )
     add_login_flags(parser)
@@ -73,7 +87,9 @@ def _take_ssh_words(rest: list[str]) -> list[str]:
 
 def target_of(text: str, flags: argparse.Namespace) -> Target:
     target = parse_target(text)
-    if flags.port is not None and target.port is None:
+    if flags.port is not None:
+        if target.port not in (None, parse_port(flags.port)):
+            raise UsageError(f"{target.label} has a port, and -p gives another; leave one out")
         target = replace(target, port=parse_port(flags.port), is_pod=True)
     return replace(target, keys=(*flags.keys, *target.keys))
 
@@ -113,7 +129,8 @@ def chosen_host(flags: argparse.Namespace, settings: Settings) -> Iterator[Host]
         refuse_login_flags(flags)
         yield LocalHost()
         return
-    with connected(ssh_hosts([target_of(flags.host, flags)], flags, settings)[0]) as host:
+    [host] = ssh_hosts([target_of(flags.host, flags)], flags, settings)
+    with connected(host, is_announced=True):
         yield host
 
 
@@ -135,6 +152,9 @@ def ask_on_terminal(question: Question) -> str | None:
                 return getpass.getpass(f"{plain(question.prompt)} ")
             print(plain(question.prompt), end=" ", file=sys.stderr, flush=True)
             return input()
+        except KeyboardInterrupt:
+            print(file=sys.stderr)
+            raise
         except EOFError:
             print(file=sys.stderr)
             return ""

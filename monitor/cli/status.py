@@ -69,7 +69,8 @@ def _best(host: Host, folder: str | None) -> str:
     )
     if not found:
         where = f"below {located(host, folder)}" if folder else f"on {host.label}"
-        raise UsageError(f"no training log found {where}; name the file, or try `podmon demo`")
+        demo = "" if isinstance(host, Remote) else ", or try `podmon demo`"
+        raise UsageError(f"no training log found {where}; name the file{demo}")
     if len(found) > 1:
         complain(f"{len(found)} logs found; showing the newest, {found[0].path}")
     return found[0].path

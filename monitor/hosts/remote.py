@@ -11,10 +11,13 @@ from ..runs.hardware import GpuSample, MachineSample
 class HostError(Exception):
     """The host cannot be reached or used. One line, with the cause and the remedy."""
 
-    def __init__(self, cause: str, remedy: str = "", *, is_refusal: bool = False) -> None:
+    def __init__(
+        self, cause: str, remedy: str = "", *, is_refusal: bool = False, is_final: bool = False
+    ) -> None:
         super().__init__(f"{cause}; {remedy}" if remedy else cause)
         self.cause = cause
-        self.is_refusal = is_refusal  # trying again would change nothing
+        self.is_refusal = is_refusal  # trying again is unlikely to help
+        self.is_final = is_final  # it would do harm
 
 
 @dataclass(frozen=True, slots=True)

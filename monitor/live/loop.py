@@ -14,6 +14,7 @@ from .meter import GpuMeter
 from .search import Searcher, obvious
 from .snapshot import Hardware, Snapshot
 from .source import Choice, Choices, Mailbox
+from .succession import Succession
 from .watch import Watch
 
 _POLL = 0.1  # seconds between looks at a quiet log
@@ -40,6 +41,7 @@ class Loop:
         self._is_browsing = False
         # The rest belongs to the thread.
         self._searcher = Searcher(host, paths, self._wake.set)
+        self._succession = Succession()
         self._found: list[Found] | None = None
         self._watch: Watch | None = None
         self._snapshot: Snapshot | None = None
@@ -96,6 +98,8 @@ class Loop:
             while not self._stop.is_set():
                 link = self._remote.link() if self._remote else None
                 is_browsing = self._is_browsing
+                if is_browsing:
+                    self._succession.forget_notice()
                 self._search(link, is_browsing=is_browsing)
                 if self._chosen is not None:
                     self._open(self._chosen)
@@ -117,7 +121,7 @@ class Loop:
 
     def _search(self, link: Link | None, *, is_browsing: bool) -> None:
         if (found := self._searcher.take()) is not None:
-            self._found = found
+            self._found = found = self._succession.without_the_dead(found)
             if self._chosen is None and not is_browsing:
                 self._consider(found)
         if link is None or link.is_up:
@@ -133,27 +137,24 @@ class Loop:
             return math.inf
         if snapshot.log.format is None:
             return _SEARCH_AGAIN if time.monotonic() - self._opened_at > _SEARCH_AGAIN else _SEARCH_EVERY
-        if self._paths:
+        if not self._remote:
             return math.inf
         return _SEARCH_RARELY if snapshot.run.health.is_advancing else _SEARCH_AGAIN
 
     def _consider(self, found: list[Found]) -> None:
         if self._watch is None or self._gives_way(self._watch.path, found):
+            found = self._found = self._succession.without_the_dead(found)
             pick = obvious(found, was_named=bool(self._paths))
             if pick is None and self._never_asks:
                 pick = next((each for each in found if each.format or each.is_live), None)
             self._open(pick.path if pick else None)
 
     def _gives_way(self, path: str, found: list[Found]) -> bool:
-        """A log that was opened for want of a better one gives way to a run, and a dead run to a live one."""
-        others = [each for each in found if each.path != path]
         if self._snapshot is None or path in self._paths:
-            return len(others) == len(found)  # an awaited path has turned out to be a folder
-        if self._snapshot.log.format is None:
-            return any(each.format and (each.is_live or self._paths) for each in others)
-        is_over = not self._snapshot.run.health.is_advancing and not self._snapshot.log.is_loading
-        is_live = any(each.is_live for each in found if each.path == path)
-        return is_over and not is_live and any(each.is_live and each.format for each in others)
+            return all(each.path != path for each in found) and bool(self._paths)  # it turned out a folder
+        if self._snapshot.log.format is None:  # opened for want of anything better
+            return any(each.format and each.path != path and (each.is_live or self._paths) for each in found)
+        return self._succession.leaves(path, self._snapshot, found)
 
     def _open(self, path: str | None) -> None:
         if self._watch is not None and self._watch.path != path:
@@ -173,7 +174,7 @@ class Loop:
             return due_in
         others = sum(each.is_live and each.path != watch.path for each in self._found or ())
         was_preview = self._snapshot is not None and self._snapshot.log.is_preview
-        self._snapshot = replace(watch.snapshot(), other_live_runs=others)
+        self._snapshot = self._succession.noted_in(replace(watch.snapshot(), other_live_runs=others))
         self._post(self._snapshot, ("run", watch))
         if self._snapshot.log.is_preview and not was_preview:
             self._stop.wait(_FIRST_PAINT)

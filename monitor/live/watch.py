@@ -95,7 +95,7 @@ class Watch:
             ends_at = now + max(0.0, run.eta.seconds - (signs.quiet or 0.0))
         return Snapshot(
             now=now,
-            name=_name(self.path),
+            name=_name(self.path, is_remote=link is not None),
             host=plain(self._host.label),
             given=self._given,
             log=log,
@@ -122,10 +122,10 @@ def _log_alerts(log: Log, run: Summary) -> list[Alert]:
     return []
 
 
-def _name(path: str) -> str:
+def _name(path: str, *, is_remote: bool) -> str:
     """The file's name, with its folder's where that is short or needed to tell runs apart."""
     if path == STDIN:
         return "standard input"
     place = PurePath(path)
-    with_folder = place.name in _GENERIC_NAMES or not place.is_absolute()
+    with_folder = is_remote or place.name in _GENERIC_NAMES or not place.is_absolute()
     return plain(str(PurePath(*place.parts[-2:])) if with_folder else place.name)

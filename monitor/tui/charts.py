@@ -82,6 +82,8 @@ def _no_metrics(snapshot: Snapshot, width: int, height: int) -> list[Line]:
         title, text = "reading", ""
     elif log.is_missing and not len(log.lines):
         title, text = "waiting", f"There is no {log.path} yet. It will be shown as soon as it appears."
+        if ":" in log.path or "@" in log.path:
+            text += " For a pod, use podmon attach HOST."
     else:
         title, text = "no metrics yet", f"Looked for {LOOKED_FOR}."
     body = [*wrapped(text, width - 4, "dim"), []]

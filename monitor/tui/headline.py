@@ -26,6 +26,8 @@ def state_of(snapshot: Snapshot) -> tuple[Line, Line]:
     """A word and a note on it. While the link is down, they are about the link."""
     if snapshot.link is not None and not snapshot.link.is_up:
         return link_state(snapshot.link, snapshot.now)
+    if snapshot.link is not None and snapshot.log.is_missing and snapshot.run.step is None:
+        return [("✗ no such log", "critical bold")], []
     health = snapshot.run.health
     mark, color = STATES[health.state]
     note = health.note

@@ -17,7 +17,7 @@ def short_host(label: str, width: int) -> str:
 def link_state(link: Link | None, now: float) -> tuple[Line, Line]:
     """A word, and a note on it, for a link that is not up."""
     if link is not None and link.question is not None:
-        return [("◆ needs you", "accent bold")], [(link.question.topic, "accent")]
+        return [("◆ waiting", "accent bold")], [(link.question.topic, "accent")]
     if link is not None and link.heard_at is not None:
         return [("⊘ disconnected", "warning bold")], [(f"{_staleness(link.heard_at, now)} stale", "warning")]
     if link is not None and link.problem is not None:

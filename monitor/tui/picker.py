@@ -24,10 +24,11 @@ class Picker(Redrawn):
         super().__init__()
         self._choices = choices
         self._listed: list[Choice] = []
+        self._options = OptionList(markup=False)
 
     def compose(self) -> ComposeResult:
         yield Sheet(lambda width, _: _heading(self._choices, width))
-        yield OptionList(markup=False)
+        yield self._options
         yield Sheet(lambda width, _: _hardware(self._choices, width))
         back = [BACK] if self._choices.can_go_back or podmon_of(self).pods else []
         yield Footer((*back, Key("↑↓", "", "choose"), Key("enter", "", "open"), QUIT))
@@ -40,7 +41,7 @@ class Picker(Redrawn):
         self._choices = choices
         if not self.is_mounted:
             return
-        options = self.query_one(OptionList)
+        options = self._options
         before = [choice.found.path for choice in self._listed]
         current = before[options.highlighted] if options.highlighted is not None else None
         places = {path: at for at, path in enumerate(before)}

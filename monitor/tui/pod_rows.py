@@ -180,6 +180,8 @@ def _eta(snapshot: Snapshot, is_wide: bool) -> Cell:
         return _NOTHING
     if not run.eta.seconds:
         return [("done", "")], []
+    if snapshot.ends_at is None and not is_wide and snapshot.link is not None and snapshot.link.is_up:
+        return _NOTHING  # no room to say that it holds only if the run goes on
     if snapshot.ends_at is None:
         return [(units.duration(run.eta.seconds), "dim")], [("if it goes on", "dim")] * is_wide
     ends: Line = [(f"ends {units.clock(snapshot.ends_at, snapshot.now)}", "dim")]

@@ -22,9 +22,13 @@ class PodTable(Redrawn):
         (Key("up", "app.select(-1)", ""), Key("down", "app.select(1)", ""), Key("enter", "app.enter_pod", ""))
     )
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._charts = SlowPane(draw_charts, classes="fill")
+
     def compose(self) -> ComposeResult:
         yield Sheet(self._draw)
-        yield SlowPane(draw_charts, classes="fill")
+        yield self._charts
         yield Footer((Key("↑↓", "", "choose"), Key("enter", "", "open"), RATE, CONNECT, THEME, QUIT))
 
     def _draw(self, width: int, height: int) -> list[Line]:
@@ -32,7 +36,7 @@ class PodTable(Redrawn):
         assert app.pods is not None
         room = self.size.height - _FRAME_LINES
         table = draw_table(app.pods, app.selected, width, room)
-        self.query_one(SlowPane).display = app.scene is not None and room - len(table) - 1 >= _LEAST_CHART
+        self._charts.display = app.scene is not None and room - len(table) - 1 >= _LEAST_CHART
         return [*draw_title(app.pods, width), *table, []]
 
     def on_resize(self) -> None:

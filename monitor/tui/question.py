@@ -30,7 +30,8 @@ class QuestionDialog(ModalScreen[str]):
             yield Input(password=question.is_secret, compact=True)
 
     def on_mount(self) -> None:
-        self.set_focus(self.query_one(Input))
+        for field in self.query(Input):  # none, if the app quits just now
+            self.set_focus(field)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.value or self.question.is_secret:  # an empty passphrase skips that key

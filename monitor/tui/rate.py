@@ -39,7 +39,8 @@ class RateDialog(ModalScreen[Price]):
             yield Label(_HINT, markup=False, id="hint")
 
     def on_mount(self) -> None:
-        self.set_focus(self.query_one(Input))
+        for field in self.query(Input):  # none, if the app quits just now
+            self.set_focus(field)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if not event.value.strip():

@@ -8,7 +8,7 @@ from ..remote import HostError
 from .asking import Ask
 from .attempt import Attempt
 from .dial import LINK_ERRORS, Dialer, Trust
-from .launch import LaunchError, NoPythonError, Route, StuckInTmuxError, launch
+from .launch import AskedAtLoginError, LaunchError, NoPythonError, Route, StuckInTmuxError, launch
 from .target import Target
 
 _TERMINAL_ONLY = ("ssh.runpod.io",)
@@ -52,10 +52,15 @@ class Connector:
                 said = str(error) or said
             except NoPythonError as error:  # an interactive login may have a longer PATH
                 no_python = no_python or error
+            except AskedAtLoginError as error:
+                cause = f'the login to {place} asks "{error}"'
+                raise HostError(
+                    cause, "turn that question off in its start-up files", is_final=True
+                ) from None
             except StuckInTmuxError:
                 cause = f"every login to {place} opens tmux or the like, and podmon cannot leave it"
                 raise HostError(
-                    cause, "turn that off (on Vast: touch ~/.no_auto_tmux)", is_refusal=True
+                    cause, "turn that off (on Vast: touch ~/.no_auto_tmux)", is_final=True
                 ) from None
             except LINK_ERRORS:
                 if attempt.has_timed_out:

@@ -102,7 +102,9 @@ class Keeper:
                 self._watch()
                 failures = 0 if time.monotonic() - began > self._timing.steady else failures
             except HostError as error:
-                refusals = refusals + (_MAX_REFUSALS if self._has_asked else 1) if error.is_refusal else 0
+                refusals = refusals + 1 if error.is_refusal else 0
+                if error.is_final or (error.is_refusal and self._has_asked):
+                    refusals = _MAX_REFUSALS
                 self._change(problem=plain(str(error)))
             except Exception as error:  # a fault in paramiko must not end the retries in silence
                 self._change(problem=plain(f"{type(error).__name__}: {error}")[:200])

@@ -31,7 +31,8 @@ _READY, _NO_PYTHON, _IS_RAW = b"podmon-agent", b"podmon-nopython", b"podmon-raw"
 
 _FULL_SCREEN = re.compile(rb"\x1b\[(\?1049h|\?47h|\d+;\d+r)")  # another screen, or a scrolling region
 _TMUX_PROMPT = re.compile(rb"\x1b\[43m(?:\x1b\[[0-9;?]*[A-Za-z]|[\r\n])*:")  # a colon on its yellow bar
-_PROMPT_END = re.compile(r"[$#%>❯➜λ»] ?$")
+_PROMPT_END = re.compile(r"[$#%>❯λ»] ?$|^➜ ")
+_QUESTION = re.compile(r"(\?|\b[yn]\w*/[yn]\w*[])]|password\b.*:)[ :]*$", re.IGNORECASE)
 _SETTLED = 0.15  # seconds of quiet after what looks like a prompt
 _SURELY_SETTLED = 4.0  # after other text on an unfinished line, which may be an unusual prompt
 _KEPT = 16 * 1024  # bytes of output
@@ -51,6 +52,10 @@ class LaunchError(Exception):
 class NoPythonError(Exception):
     def __init__(self, versions: list[str]) -> None:
         self.newest = max(versions, key=lambda each: [int(part) for part in each.split(".")], default=None)
+
+
+class AskedAtLoginError(Exception):
+    """A start-up file waits for an answer, which is not ours to give."""
 
 
 class StuckInTmuxError(Exception):
@@ -92,6 +97,7 @@ def _take_over_terminal(channel: paramiko.Channel, output: "_Output", *, expects
     channel.sendall(b"\x02:")  # tmux's own command line
     if not output.shows(_TMUX_PROMPT, _SURELY_SETTLED):
         channel.sendall(b"\x7f")  # takes back the colon
+        output.shows(_TMUX_PROMPT, 1.0)  # time for that to arrive
         raise StuckInTmuxError
     quoted = re.sub(r'["$]', r"\\\g<0>", _RAW)
     channel.sendall(f'detach-client -E "{quoted}"\r'.encode())  # puts our command in this client's place
@@ -129,6 +135,8 @@ class _Output:
             last = plain(self.text.rpartition("\n")[2])
             is_prompt = bool(_PROMPT_END.search(last))
             is_quiet = not self._read(_SETTLED if is_prompt else _SURELY_SETTLED)
+            if is_quiet and _QUESTION.search(last[-200:]):
+                raise AskedAtLoginError(last.strip()[-120:])
             if is_quiet and (is_prompt or (takes_any_prompt and last.strip())):
                 return
         deadline = time.monotonic() + 1  # a busy pane never falls quiet

@@ -120,7 +120,9 @@ class Login:
             return HostError(f"{who} refused the password", "check it and the user", is_refusal=True)
         if locked:
             cause = f"the key {locked[0]} is locked with a passphrase"
-            return HostError(cause, "type it in a terminal, or run ssh-add first", is_refusal=True)
+            return HostError(
+                cause, "give it when asked, which needs a terminal, or run ssh-add", is_refusal=True
+            )
         cause = f"{who} refused your key ({keys})" if keys else f"no SSH key was found for {who}"
         remedy = "name the right one with -i KEY, and check the user"
         return HostError(cause, remedy + ", or type a password in a terminal" * has_password, is_refusal=True)

@@ -10,7 +10,7 @@ from ..remote import Forward, HostError
 
 _NAME = re.compile(r"\w[\w.-]*")
 _USER = re.compile(r"\w[\w.@+=-]*")
-_ADDRESS = re.compile(r"(?:(?P<user>.+)@)?(?:\[(?P<ipv6>[^\]]*)\]|(?P<name>[^:]*))(?::(?P<port>[^:]*))?")
+_ADDRESS = re.compile(r"(?:(?P<user>.+)@)?(?:\[(?P<enclosed>[^\]]*)\]|(?P<name>[^:]*))(?::(?P<port>[^:]*))?")
 _FORWARD = re.compile(
     r"(?:(?:(?P<bind>\[[^\]]*\]|[^:]*):)??(?P<local>\d+):(?:(?P<host>\[[\w:.]+\]|[\w.-]+):)?)?(?P<remote>\d+)"
 )
@@ -49,16 +49,16 @@ def parse_target(text: str) -> Target:
 
 def parse_address(text: str) -> Target:
     text = text.removeprefix("ssh://").removesuffix("/") if text.startswith("ssh://") else text
+    if joined := re.fullmatch(r"(?:[\w.-]+@)?([\w.-]+(?::\d+)?):([~/].*|[^:@]*[./][^:@]*)", text):
+        raise HostError(f"{_shown(text)} joins a host and a path", f"part them: {joined[1]} {joined[2]}")
     user, _, rest = text.rpartition("@")
     found = _ADDRESS.fullmatch(text)
     if _is_ipv6(rest):
         name, port = rest, None
-    elif found and (_is_ipv6(found["ipv6"] or "") or _NAME.fullmatch(found["name"] or "")):
-        name, port = found["ipv6"] or found["name"], found["port"]
+    elif found and (_is_ipv6(name := found["enclosed"] or found["name"] or "") or _NAME.fullmatch(name)):
+        port = found["port"]
     else:
         raise HostError(f"{_shown(text)} is not a host", _FORMS)
-    if port and not port.isdigit() and ("/" in port or "." in port):
-        raise HostError(f"{_shown(text)} joins a host and a path", f"put a space between them: {name} {port}")
     return Target(name, _user(user) if "@" in text else None, None if port is None else parse_port(port))
 
 
