@@ -45,7 +45,7 @@ _HOST_ANYWAY = re.compile(
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("words", metavar="HOST... PATH...", nargs="*", help="see below")
+    parser.add_argument("words", metavar="HOST|PATH", nargs="*", help="told apart as below")
     add_login_flags(parser)
     parser.add_argument(
         "-L",
