@@ -10,6 +10,7 @@ from pathlib import Path
 from . import processes
 from .find import LOG_SUFFIXES, best_of, inspect_newest, walk
 from .messages import Found
+from .paths import expand
 
 # Where providers mount their volumes, and where images and people keep their code.
 USUAL_FOLDERS = (
@@ -34,7 +35,7 @@ class _Activity:
 
 class Discovery:
     def __init__(self, usual_folders: tuple[str, ...] = USUAL_FOLDERS) -> None:
-        self._usual = [Path(os.path.expanduser(each)) for each in usual_folders]  # noqa: PTH111
+        self._usual = [expand(each) for each in usual_folders]
         self._walkers: dict[Path, threading.Thread] = {}
 
     def live(self) -> list[Found]:

@@ -12,6 +12,7 @@ from . import heap, protocol
 from .follow import kind_of
 from .gpus import HUNG, GpuReader
 from .machine import MachineReader
+from .paths import expand
 from .sampler import Sampler
 from .stream import Stream
 from .wire import Packer, Unpacker
@@ -76,9 +77,9 @@ class _Agent:
             case protocol.Follow():
                 if stream is not None:
                     stream.close()
-                self._stream = Stream(order, _place(order.path), self._send)
+                self._stream = Stream(order, expand(order.path), self._send)
                 self._machine[1].close()
-                self._machine = (order.stream, _machine_at(_place(order.path)))
+                self._machine = (order.stream, _machine_at(expand(order.path)))
             case protocol.Unfollow(number) if stream is not None and stream.number == number:
                 stream.close()
             case protocol.Taken(number) if stream is not None and stream.number == number:
@@ -88,9 +89,9 @@ class _Agent:
         number, body = request.number, request.body
         try:
             if isinstance(body, protocol.KindOf):
-                reply = protocol.Reply(number, kind=kind_of(_place(body.path)))
+                reply = protocol.Reply(number, kind=kind_of(expand(body.path)))
             elif isinstance(body, protocol.Find):
-                reply = protocol.Reply(number, found=tuple(self._searcher().below(_place(body.path))))
+                reply = protocol.Reply(number, found=tuple(self._searcher().below(expand(body.path))))
             else:
                 reply = protocol.Reply(number, found=tuple(self._searcher().anywhere(body.is_thorough)))
         except OSError as error:
@@ -122,8 +123,3 @@ class _Agent:
 
 def _machine_at(path: Path) -> Sampler[MachineSample]:
     return Sampler(MachineReader(path).sample, hung=MachineSample())
-
-
-def _place(path: str) -> Path:
-    """`~` is the only sign with a meaning."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for an unknown user

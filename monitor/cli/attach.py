@@ -39,9 +39,8 @@ examples:
 
 MAX_HOSTS = 64
 _PATH = re.compile(r"[.~]|.*[/$\s]|.*\.(log|out|err|txt|jsonl|json|csv)$", re.IGNORECASE | re.DOTALL)
-_HOST_ANYWAY = re.compile(
-    r"\s*(\$ )?ssh(\s|://)|[\w.@-]+(:\d+)?:[~/]"
-)  # the last for the sake of a clear error
+# An ssh command, or HOST:PATH, which then gets an error that says so.
+_HOST_ANYWAY = re.compile(r"\s*(\$ )?ssh(\s|://)|[\w.@-]+(:\d+)?:[~/]")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,8 +1,8 @@
 """Check the paths that the user named, before anything is drawn."""
 
-import os
 import re
 
+from ..agent.paths import expand
 from ..hosts import STDIN, Host, Kind, Remote
 from .errors import UsageError
 
@@ -45,7 +45,7 @@ def _looks_like_a_host(path: str) -> bool:
 
 
 def _remedy_on_a_pod(path: str) -> str:
-    home = os.path.expanduser("~/")  # noqa: PTH111 - Path.expanduser raises where there is no home
+    home = f"{expand('~')}/"
     if path.startswith(home):
         return (
             f"for the pod's home folder write '~/{path.removeprefix(home)}' in quotes, or leave the path out"

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ..agent.paths import expand
 from ..hosts import Host, Question
 from ..hosts.local import LocalHost
 from ..hosts.ssh.target import Target, flag_takes_next_word, parse_port, parse_target
@@ -96,7 +97,6 @@ def target_of(text: str, flags: argparse.Namespace) -> Target:
 
 def ssh_hosts(targets: Sequence[Target], flags: argparse.Namespace, settings: Settings) -> list["SshHost"]:
     """Not connected yet."""
-    from ..hosts.ssh.config import expand
     from ..hosts.ssh.dial import Trust
     from ..hosts.ssh.host import SshHost
     from ..hosts.ssh.keyring import Keyring

@@ -10,7 +10,6 @@ from ..runs.figures import Cost, Eta, Throughput, Unknown
 from ..runs.hardware import Gpu
 
 SCHEMA = 1
-_WORTH_SAYING_QUIET = 30.0  # seconds
 _TAIL_LINES = 5
 _TAIL_WIDTH = 160
 
@@ -58,7 +57,7 @@ def as_text(snapshot: Snapshot) -> str:
         *([("host" if snapshot.link else "source", snapshot.host)] if snapshot.host else []),
         ("state", f"{run.health.state}: {run.health.note}" if run.health.note else run.health.state),
     ]
-    if run.health.state == "running" and (snapshot.quiet or 0) >= _WORTH_SAYING_QUIET:
+    if run.health.state == "running" and snapshot.is_notably_quiet:
         rows[-1] = ("state", f"running, but the log was last written {units.duration(snapshot.quiet)} ago")
     if run.step is None:
         rows.append(("metrics", f"none yet. Looked for {LOOKED_FOR}."))

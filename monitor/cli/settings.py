@@ -9,6 +9,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
+from ..agent.paths import expand
 from ..runs.figures import Given
 from ..runs.units import parse_count, parse_price
 from ..tomlfile import TomlError, read_text, read_toml
@@ -93,9 +94,9 @@ def _flag(name: str) -> str:
 
 def _home(variables: Mapping[str, str]) -> Path:
     if home := variables.get("PODMON_HOME"):
-        return Path(os.path.expanduser(home))  # noqa: PTH111 - Path.expanduser raises where there is no home
+        return expand(home)
     base = variables.get("APPDATA" if sys.platform == "win32" else "XDG_CONFIG_HOME")
-    return Path(base or os.path.expanduser("~/.config"), "podmon")  # noqa: PTH111
+    return Path(base or expand("~/.config"), "podmon")
 
 
 def _dotenv() -> dict[str, str]:

@@ -29,6 +29,10 @@ class Question:
     is_moot: Callable[[], bool] = field(default=lambda: False, compare=False)  # answered for another host
 
 
+# Blocks until there is an answer. None means that there is nobody to ask.
+Ask = Callable[[Question], str | None]
+
+
 @dataclass(frozen=True, slots=True)
 class Forward:
     local_port: int
@@ -43,9 +47,7 @@ class Forward:
 @dataclass(frozen=True, slots=True)
 class Link:
     is_up: bool
-    heard_at: float | None = (
-        None  # all that is known of the host is as of then; None before the first contact
-    )
+    heard_at: float | None = None  # all that is known is as of then; None before the first contact
     problem: str | None = None  # why it is down, with the remedy
     retry_at: float | None = None
     is_trying: bool = False

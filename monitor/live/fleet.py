@@ -17,10 +17,6 @@ class Fleet:
         ]
         self._selected = self._loops[0]
 
-    def begin(self) -> None:
-        for loop in self._loops:
-            loop.begin()
-
     def start(self, notify: Callable[[], None]) -> None:
         for loop in self._loops:
             loop.start(notify)

@@ -14,6 +14,7 @@ from ..runs.summary import Summary
 __all__ = ["LOOKED_FOR", "Hardware", "Lines", "Link", "Log", "Question", "Snapshot", "plain"]
 
 LOOKED_FOR = ", ".join(each.title for each in FORMATS)
+_WORTH_SAYING_QUIET = 30.0  # seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +52,16 @@ class Snapshot:
     ends_at: float | None  # only while the log advances
     link: Link | None = None  # of a remote host
     other_live_runs: int = 0  # on it, as of the last search
+
+    @property
+    def is_notably_quiet(self) -> bool:
+        return (self.quiet or 0) >= _WORTH_SAYING_QUIET
+
+    @property
+    def grave_alerts(self) -> list[Alert]:
+        return [alert for alert in self.alerts if alert.severity != "info"]
+
+    @property
+    def lost_link(self) -> Link | None:
+        """The link, while it is down."""
+        return None if self.link is None or self.link.is_up else self.link

@@ -23,12 +23,7 @@ class Succession:
     def leaves(self, path: str, shown: Snapshot, found: list[Found]) -> bool:
         health, own = shown.run.health, next((each for each in found if each.path == path), Found(path))
         is_over = health.state in _OVER or (health.state in _MAYBE_OVER and not own.is_live)
-        if (
-            not is_over
-            or health.is_advancing
-            or shown.log.is_loading
-            or (shown.link and not shown.link.is_up)
-        ):
+        if not is_over or health.is_advancing or shown.log.is_loading or shown.lost_link:
             return False
         if not any(each.is_live and each.format and each.path != path for each in found):
             return False
@@ -45,7 +40,7 @@ class Succession:
     def noted_in(self, snapshot: Snapshot) -> Snapshot:
         if self._notice is None:
             return snapshot
-        graver = sum(each.severity != "info" for each in snapshot.alerts)
+        graver = len(snapshot.grave_alerts)
         return replace(snapshot, alerts=(*snapshot.alerts[:graver], self._notice, *snapshot.alerts[graver:]))
 
     def forget_notice(self) -> None:

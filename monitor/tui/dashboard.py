@@ -29,8 +29,7 @@ class Dashboard(Page):
 
 def _draw_figures(scene: Scene, width: int, height: int) -> list[Line]:
     lines = [draw_progress(scene, width), *draw_tiles(scene, width)]
-    link = scene.snapshot.link
-    return lines if link is None or link.is_up else list(map(faded, lines))
+    return list(map(faded, lines)) if scene.snapshot.lost_link else lines
 
 
 def _draw_machine(scene: Scene, width: int, height: int) -> list[Line]:

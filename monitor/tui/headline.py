@@ -17,21 +17,20 @@ STATES: dict[State, tuple[str, str]] = {
     "unknown": ("?", "dim"),
 }
 _PAST = {"finished": "had finished", "failed": "had failed", "stopped": "had stopped"}
-_WORTH_SAYING_QUIET = 30.0  # seconds
 _BANNER_LINES = 2
 _LEAST_NAME = 12
 
 
 def state_of(snapshot: Snapshot) -> tuple[Line, Line]:
     """A word and a note on it. While the link is down, they are about the link."""
-    if snapshot.link is not None and not snapshot.link.is_up:
-        return link_state(snapshot.link, snapshot.now)
+    if snapshot.lost_link:
+        return link_state(snapshot.lost_link, snapshot.now)
     if snapshot.link is not None and snapshot.log.is_missing and snapshot.run.step is None:
         return [("✗ no such log", "critical bold")], []
     health = snapshot.run.health
     mark, color = STATES[health.state]
     note = health.note
-    if health.state in ("running", "starting") and (snapshot.quiet or 0) >= _WORTH_SAYING_QUIET:
+    if health.state in ("running", "starting") and snapshot.is_notably_quiet:
         note = f"quiet for {units.duration(snapshot.quiet)}"
     elif health.state == "finished" and snapshot.quiet is not None and not snapshot.log.is_pipe:
         note = f"wrote {units.duration(snapshot.quiet)} ago"  # a script may go on to save, or to a next stage
@@ -77,9 +76,9 @@ def draw_progress(scene: Scene, width: int) -> Line:
 
 
 def _banner(snapshot: Snapshot, width: int) -> list[Line]:
-    link, health, lines = snapshot.link, snapshot.run.health, []
-    grave = [alert for alert in snapshot.alerts if alert.severity != "info"]
-    if link is not None and not link.is_up:
+    link, health, lines = snapshot.lost_link, snapshot.run.health, []
+    grave = snapshot.grave_alerts
+    if link:
         last_state = _PAST.get(health.state) or (
             health.note if health.note.startswith("was ") else "was seen"
         )

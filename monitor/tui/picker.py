@@ -78,9 +78,10 @@ def _heading(choices: Choices, width: int) -> list[Line]:
         ]
         paragraphs += _advice(choices)
     paragraphs += [(warning, "warning") for warning in (link.warnings if link else ())]
-    lines: list[Line] = [[], joined([[("podmon", "accent bold")], [(choices.host, "bold")] * bool(link)], 2)]
-    lines += [title] if link else []
-    lines[1] = lines[1] if link else joined([lines[1], title], 2)
+    brand: Line = [("podmon", "accent bold")]
+    lines = (
+        [[], joined([brand, [(choices.host, "bold")]], 2), title] if link else [[], joined([brand, title], 2)]
+    )
     for text, role in paragraphs:
         lines += [[], *wrapped(text, width - 2, role)]
     return indented([*lines, []])

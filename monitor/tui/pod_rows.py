@@ -128,7 +128,7 @@ def _row(pod: Pod, is_wide: bool) -> _Row:
         return _Row(update.host, "", cells, None, _trouble(update))
     run = update.run
     figures = [_step(update), _loss(update, is_wide), _eta(update, is_wide)]
-    if update.link is not None and not update.link.is_up:
+    if update.lost_link:
         figures = [(faded(top), faded(bottom)) for top, bottom in figures]
     spent: Line = []
     if is_wide and isinstance(run.cost, Cost) and run.cost.so_far is not None:
@@ -154,7 +154,7 @@ def _trouble(update: Snapshot | Choices) -> tuple[str, str] | None:
         return None
     if update.log.is_missing and update.run.step is None:
         return f"There is no {update.log.path} on this pod.", "warning"
-    grave = [alert for alert in update.alerts if alert.severity != "info"]
+    grave = update.grave_alerts
     return (grave[0].message, grave[0].severity) if grave else None
 
 

@@ -4,6 +4,10 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+import paramiko
+
+LINK_ERRORS = (paramiko.SSHException, EOFError, OSError)
+
 
 class Attempt:
     def __init__(self) -> None:

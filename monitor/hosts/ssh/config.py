@@ -9,6 +9,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ...agent.paths import expand
 from ..remote import HostError
 from .target import Target, address, parse_address, parse_port
 
@@ -69,10 +70,6 @@ def resolve(target: Target, jumps_left: int = MAX_JUMPS) -> list[Hop]:
         jump = replace(parse_address(text), keys=target.keys, options=inherited + direct)
         hops = resolve(jump, jumps_left - len(hops)) + hops
     return hops
-
-
-def expand(path: str) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises where there is no home
 
 
 def _hop(target: Target, options: Options) -> Hop:

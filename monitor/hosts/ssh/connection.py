@@ -9,7 +9,7 @@ import paramiko
 
 from ...agent import protocol
 from ...agent.wire import Packer, Unpacker, WireError
-from .dial import LINK_ERRORS
+from .attempt import LINK_ERRORS
 
 _READ = 256 * 1024
 _LOOK = 0.5  # seconds; how long the pod's standard error may go unread

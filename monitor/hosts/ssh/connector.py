@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import paramiko
 
-from ..remote import HostError
-from .asking import Ask
-from .attempt import Attempt
-from .dial import LINK_ERRORS, Dialer, Trust
+from ..remote import Ask, HostError
+from .attempt import LINK_ERRORS, Attempt
+from .dial import Dialer, Trust
 from .launch import AskedAtLoginError, LaunchError, NoPythonError, Route, StuckInTmuxError, launch
 from .target import Target
 

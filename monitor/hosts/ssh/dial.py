@@ -10,16 +10,14 @@ from functools import partial
 
 import paramiko
 
-from ..remote import HostError, Question
-from .asking import Ask
-from .attempt import Attempt
+from ..remote import Ask, HostError, Question
+from .attempt import LINK_ERRORS, Attempt
 from .config import Hop, resolve
 from .keyring import Keyring
 from .known_hosts import HostKey, KnownHosts
 from .login import Login
 from .target import Target
 
-LINK_ERRORS = (paramiko.SSHException, EOFError, OSError)
 _CHECK = "check the address and that the pod is running; a restart changes its port"
 _MAX_PACKET = 16 * 1024  # only a whole packet counts as a sign of life, so a slow link needs small ones
 

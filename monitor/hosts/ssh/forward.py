@@ -9,7 +9,7 @@ from contextlib import suppress
 import paramiko
 
 from ..remote import Forward, HostError
-from .dial import LINK_ERRORS
+from .attempt import LINK_ERRORS
 
 _WINDOW = 256 * 1024  # on a slow link the heartbeat queues behind this much
 _PIECE = 32 * 1024

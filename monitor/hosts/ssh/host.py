@@ -12,8 +12,7 @@ from ...agent.codec import MAX_TEXT
 from ...agent.sampler import PATIENCE
 from ...runs.hardware import GpuSample, MachineSample
 from .. import Found, Kind, Probe
-from ..remote import HostError, Link, Question, Remote
-from .asking import Ask
+from ..remote import Ask, HostError, Link, Question, Remote
 from .connection import Connection
 from .connector import Connector, Timing
 from .dial import Trust

@@ -12,15 +12,14 @@ import paramiko
 
 from ...agent import protocol
 from ...logs.text import plain
-from ..remote import HostError, Link, Question
-from .asking import Ask
+from ..remote import Ask, HostError, Link, Question
 from .attempt import Attempt
 from .connection import Connection
 from .connector import Connector, Timing
 from .payload import payload
 
 _MAX_REFUSALS = 3  # in a row; more wrong logins could get our address banned
-_LOOK = 0.1  # seconds, while waiting for the agent or the user
+_LOOK = 0.1  # seconds, while waiting for the user
 _PACKER = ThreadPoolExecutor(1, "pack")
 
 
@@ -55,9 +54,8 @@ class Keeper:
     def connect(self, ask: Ask) -> None:
         """One try, on the caller's thread. Raises HostError."""
         self._attempt = attempt = Attempt()
-        code = _PACKER.submit(
-            payload, self._timing.beat, self._timing.untold
-        )  # while we wait for the network
+        # Packed while we wait for the network.
+        code = _PACKER.submit(payload, self._timing.beat, self._timing.untold)
         try:
             transport, channel = self._connector.connect(attempt, ask)
             connection = Connection(channel, self._receive, ping=self._timing.untold / 12)

@@ -11,8 +11,7 @@ from paramiko.agent import AgentSSH
 from paramiko.pkey import PublicBlob
 
 from ...logs.text import plain
-from ..remote import HostError, Question
-from .asking import Ask
+from ..remote import Ask, HostError, Question
 
 TRIES = 3
 _MAX_BYTES = 64 * 1024

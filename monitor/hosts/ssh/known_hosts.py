@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ..remote import HostError, Question
-from .asking import Ask
+from ..remote import Ask, HostError, Question
 from .config import Hop
 
 VERSION = 1

@@ -8,8 +8,8 @@ from pathlib import Path
 import paramiko
 
 from ...logs.text import plain
-from ..remote import HostError, Question
-from .asking import Ask
+from ..remote import Ask, HostError, Question
+from .attempt import LINK_ERRORS
 from .config import Hop
 from .keyring import TRIES, Keyring, LockedKeyError, agent_keys, public_half
 
@@ -152,7 +152,7 @@ class _Session:
             except paramiko.BadAuthenticationType as error:
                 self.allowed = list(error.allowed_types)
                 return False
-            except (paramiko.SSHException, EOFError, OSError):
+            except LINK_ERRORS:
                 if self.transport.is_active():
                     return False
                 if was_fresh:

@@ -83,7 +83,7 @@ def parse_forward(text: str) -> Forward:
 
 def flag_takes_next_word(word: str) -> bool:
     """Whether an ssh flag, or a bundle such as `-tp`, has its value in the word after it."""
-    return next((at for at, letter in enumerate(word) if letter in _WITH_VALUE), None) == len(word) - 1
+    return 0 < _letter_with_value(word) == len(word) - 1
 
 
 def _parse_command(line: str) -> Target:
@@ -119,11 +119,16 @@ def _flags(words: Iterator[str]) -> Iterator[tuple[str, str]]:
     for word in words:
         if not word.startswith("-"):
             yield "", word
-        elif at := next((at for at, letter in enumerate(word) if letter in _WITH_VALUE), 0):
+        elif at := _letter_with_value(word):
             value = word[at + 1 :] or next(words, None)
             if value is None:
                 raise HostError(f"-{word[at]} in the ssh command has no value", "paste the whole command")
             yield word[at], value
+
+
+def _letter_with_value(word: str) -> int:
+    """Where it is in a bundle of flags; 0, the place of the dash, if there is none."""
+    return next((at for at, letter in enumerate(word) if letter in _WITH_VALUE), 0)
 
 
 def _user(text: str) -> str:
