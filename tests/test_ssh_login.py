@@ -11,9 +11,11 @@ import pytest
 from podmon.hosts import HostError
 from relay import Relay
 from sshd import USER, free_port, library, make_key
+from support import logs
 from support.hosts import wait_until
 from support.needs import need
 from support.ssh import QUICK, Person, attached, host_of, reads_a_log, trust
+from terminal import PODMON, Terminal
 
 # The SHA-512 crypt of "hunter2".
 PASSWORD_HASH = "$6$x$SroBrNVjKGhnyNNbI2/VTQeyNSDUkjrHWqaQW3yUJNchOjeaImz9.YpzVBqaFlHM1ZcNaSysVNTtmtO/N2cew1"
@@ -273,3 +275,12 @@ def test_a_port_that_never_answers(pod, cleanup):
         attached(
             pod, cleanup, text=f"127.0.0.1:{silent.getsockname()[1]}", timing=replace(QUICK, connect=0.3)
         )
+
+
+def test_a_password_typed_in_a_terminal_is_not_shown(tmux, pod_with_password):
+    pod = pod_with_password
+    (pod.home / "train.log").write_text(logs.llmc(77))
+    with Terminal(f"{PODMON} status train.log --host {pod.target} --accept-new") as terminal:
+        terminal.wait_for("Password")
+        terminal.press("hunter2", "Enter")
+        assert "hunter2" not in terminal.wait_for("77 / 19,560", "exit status 0")
