@@ -18,13 +18,12 @@ class GpuMeter:
         self._watt_count = 0
 
     def record(self, sample: GpuSample | None, *, is_training: bool) -> None:
-        """None stands for a reading that did not arrive: the cards stay, with every figure unknown."""
+        """None stands for a reading that did not arrive: the cards stay, with every reading unknown."""
         self.is_stale = sample is None
         if sample is None:
             if self.sample is None:
                 return
-            blanks = tuple(Gpu(gpu.index, gpu.uuid, gpu.name) for gpu in self.sample.gpus)
-            sample = replace(self.sample, gpus=blanks)
+            sample = replace(self.sample, gpus=tuple(map(_without_readings, self.sample.gpus)))
         self.sample = sample
         cards = {gpu.index: gpu for gpu in sample.gpus}
         for index in cards.keys() | self._history.keys():
@@ -43,3 +42,15 @@ class GpuMeter:
         if self.sample is not None and self.sample.watts is None:
             return Unknown("no power reading", "use --rate")
         return Unknown("no power measured", "use --rate")
+
+
+def _without_readings(gpu: Gpu) -> Gpu:
+    """Its size and power limit stay, since its history is drawn against them."""
+    return Gpu(
+        gpu.index,
+        gpu.uuid,
+        gpu.name,
+        memory_total=gpu.memory_total,
+        memory_is_system=gpu.memory_is_system,
+        power_limit_watts=gpu.power_limit_watts,
+    )
