@@ -238,3 +238,12 @@ def test_a_server_on_the_pod_is_reached_while_attached(tmux, pod, log, cleanup):
         with pytest.raises(OSError):
             direct.open(f"http://127.0.0.1:{ours}/")
         terminal.wait_for("nothing listens there")
+
+
+def test_one_pods_failure_does_not_wipe_anothers_prompt(tmux, pod, cleanup):
+    slow = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    hosts = f"{pod.target} 127.0.0.1:{slow.getsockname()[1]}"
+    with Terminal(f"{PODMON} attach {hosts} -i {pod.key} | cat", (200, 24)) as terminal:
+        terminal.wait_for("Trust it?")
+        slow.accept()[0].close()
+        assert "Trust it?" in terminal.wait_for("podmon: ")

@@ -7,7 +7,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -111,11 +111,8 @@ def ssh_hosts(targets: Sequence[Target], flags: argparse.Namespace, settings: Se
 @contextmanager
 def connected(host: "SshHost", *, is_announced: bool = False) -> Iterator["SshHost"]:
     try:
-        try:
-            _say_for_now(f"connecting to {host.label}…" if is_announced else "")
+        with _saying(f"connecting to {host.label}…") if is_announced else nullcontext():
             host.connect(ask_on_terminal)
-        finally:
-            _say_for_now("")
         host.keep()
         yield host
     finally:
@@ -158,6 +155,15 @@ def ask_on_terminal(question: Question) -> str | None:
         except EOFError:
             print(file=sys.stderr)
             return ""
+
+
+@contextmanager
+def _saying(text: str) -> Iterator[None]:
+    _say_for_now(text)
+    try:
+        yield
+    finally:
+        _say_for_now("")
 
 
 def _say_for_now(text: str) -> None:
