@@ -27,8 +27,8 @@ HELP = "show the dashboard for a pod, or a table for several, over SSH"
 EPILOG = """\
 A host is [USER@]HOST[:PORT], an alias from ~/.ssh/config, or a pasted ssh command.
 With none, POD_SSH_HOST and POD_SSH_PORT are used, from the environment or .env.
-A word is a path if it has a / in it, starts with . or ~, or ends like a log
-(.log .out .err .txt .jsonl .json .csv). Any other word is a host.
+A word is a path if it has a /, a $ or a space in it, starts with . or ~, or ends like
+a log (.log .out .err .txt .jsonl .json .csv). Any other word is a host.
 With no path, podmon finds the run by itself.
 
 examples:
